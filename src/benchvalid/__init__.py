@@ -1,0 +1,1 @@
+"""Does this AI benchmark score mean what its label says?"""

@@ -1,0 +1,1 @@
+"""Read, analyse, and wrap the record as the public Result."""

@@ -1,0 +1,69 @@
+"""Scores as the analyses receive them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.labels import BenchmarkLabel, ModelLabel
+from benchvalid.core.provenance import Source
+
+OUTCOMES = ("correct", "wrong", "unparsed", "empty", "truncated", "refused", "errored")
+
+
+@dataclass(frozen=True, eq=False)
+class ItemMatrix:
+    """One benchmark's item scores, models by items, for the models that took it."""
+
+    models: tuple[str, ...]
+    items: tuple[str, ...]
+    totals: NDArray[np.float32]
+    """Sum of the scores over repeats; 0 where `counts` is 0."""
+    counts: NDArray[np.uint16]
+    """Scored repeats; 0 marks a missing cell."""
+    families: NDArray[np.intp]
+    """Each item's family, numbered from 0 without gaps. An item with none is a family of its own."""
+    binary: bool
+    """Whether every single score is 0 or 1."""
+
+    def means(self) -> NDArray[np.float32]:
+        """Item scores averaged over repeats, NaN where missing."""
+        return np.divide(self.totals, self.counts, out=np.full_like(self.totals, np.nan), where=self.counts > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A grid of models by benchmarks, with the item rows behind it where the input had them."""
+
+    models: tuple[str, ...]
+    benchmarks: tuple[str, ...]
+    values: NDArray[np.float64]
+    """Models by benchmarks, as written (not oriented), NaN where missing."""
+    items: Mapping[str, ItemMatrix] = field(default_factory=dict)
+    """By benchmark."""
+    replies: pl.DataFrame | None = None
+    """Item rows as text columns `model, benchmark, item, outcome, answer, target` and a float `score`, kept only
+    where the input has an outcome, an answer or a target. Absent values are null."""
+    families: Mapping[str, str] = field(default_factory=dict)
+    """By model, where the score table had a family column."""
+    release_dates: Mapping[str, date] = field(default_factory=dict)
+    """By model, where the score table had a date column."""
+    lower_is_better: frozenset[str] = frozenset()
+    """Benchmarks that the input itself marks so."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """Columns that were not taken as benchmarks, each with the reason."""
+    findings: tuple[Finding, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Scores with one label for each benchmark and each model, in the scores' order and spelling."""
+
+    scores: Scores
+    benchmarks: tuple[BenchmarkLabel, ...]
+    models: tuple[ModelLabel, ...]

@@ -1,0 +1,75 @@
+"""How names are matched, and how numbers and lists are worded."""
+
+import difflib
+import math
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from benchvalid.errors import InputError
+
+
+def name_key(name: str) -> str:
+    """The form in which two spellings of a name are equal: letter case and stray spaces do not count."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name most like `name`, if any is close."""
+    spelled = {name_key(candidate): candidate for candidate in known}
+    matches = difflib.get_close_matches(name_key(name), spelled, n=1, cutoff=0.6)
+    return spelled[matches[0]] if matches else None
+
+
+def resolve(name: str, known: Iterable[str], *, option: str, what: str) -> str:
+    """The known spelling of a name that the user gave to `option`."""
+    names = list(known)
+    if name in names:
+        return name
+    for candidate in names:
+        if name_key(candidate) == name_key(name):
+            return candidate
+    close = nearest(name, names)
+    hint = f"Did you mean '{close}'?" if close else f"Choose from {listing(names, 12)}."
+    raise InputError(f"{option}: there is no {what} named '{name}'. {hint if names else 'The input has none.'}")
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    """'a, b and c', or 'a, b and 7 more' past `most` names."""
+    words = [str(name) for name in names]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """'1 family', '3 families'."""
+    many = plural or (noun[:-1] + "ies" if noun.endswith("y") and noun[-2] not in "aeou" else noun + "s")
+    return f"{number:,} {noun if number == 1 else many}"
+
+
+def defined(value: float | None) -> bool:
+    """Whether a table cell holds a number."""
+    return value is not None and math.isfinite(value)
+
+
+def number(value: float | None, digits: int = 2, *, signed: bool = False) -> str:
+    """A number for a sentence; never '-0.00'."""
+    if value is None or not math.isfinite(value):
+        return "undefined"
+    return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
+
+
+def stated(row: Mapping[str, Any], digits: int = 2, *, signed: bool = False, scale: float = 1, unit: str = "") -> str:
+    """The one way to state an estimate: '0.65 [0.41, 0.89]', from a row with `estimate`, `low` and `high`."""
+    if not defined(row["estimate"]):
+        return "undefined"
+    text = number(row["estimate"] * scale, digits, signed=signed) + unit
+    if defined(row["low"]) and defined(row["high"]):
+        text += f" [{number(row['low'] * scale, digits)}, {number(row['high'] * scale, digits)}]"
+    return text
+
+
+def p_value(p: float) -> str:
+    """'p = 0.012' or 'p < 0.001'."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

@@ -1,0 +1,1 @@
+"""Data with known truth, for the demo, the tests and calibration."""
