@@ -1,0 +1,41 @@
+import csv
+
+import pytest
+
+from benchvalid.readers.families import guess_family
+
+
+@pytest.mark.parametrize(
+    ("name", "family"),
+    [
+        ("meta-llama/Meta-Llama-3.1-405B-FP8", "Llama 3"),
+        ("Llama 2 (70B)", "Llama 2"),
+        ("huggyllama/llama-7b", "LLaMA"),
+        ("Qwen/Qwen-7B", "Qwen"),
+        ("qwen2.5:7b", "Qwen2"),
+        ("DeepSeek-R1-Distill-Llama-3-8B", "Llama 3"),
+        ("claude-sonnet-4-20250514", "Claude 4"),
+        ("dolphin-7b", "dolphin"),
+        ("acme/Heron-1.3B-Instruct-v0.2", "heron"),
+        ("heron_chat_2024-05-13", "heron"),
+        ("runs/heron/checkpoint-500", "heron"),
+        ("model-1", None),
+        ("m12", None),
+        ("Heron", None),
+        ("7b", None),
+        ("/", None),
+    ],
+)
+def test_guesses(name, family):
+    assert guess_family(name) == family
+
+
+@pytest.mark.parametrize("folder", ["safetywashing", "helm-lite"])
+def test_guesses_group_real_models_as_the_label_files_do(data, folder):
+    rows = list(csv.DictReader((data / folder / "models.csv").read_text().splitlines()))
+    assert [guess_family(row["model"]) for row in rows] == [row["family"] for row in rows]
+
+
+def test_no_obsscaling_family_is_split(data):
+    rows = list(csv.DictReader((data / "obsscaling" / "models.csv").read_text().splitlines()))
+    assert len({(row["family"], guess_family(row["model"])) for row in rows}) == len({row["family"] for row in rows})
