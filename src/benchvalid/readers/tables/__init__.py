@@ -1,0 +1,7 @@
+"""The one table reader: any supported file or frame becomes a `Table` that can say where each cell came from."""
+
+from benchvalid.readers.tables.read import TABLE_SUFFIXES, TableSource, read_table, read_tables
+from benchvalid.readers.tables.sheet import header_key
+from benchvalid.readers.tables.table import Table
+
+__all__ = ["TABLE_SUFFIXES", "Table", "TableSource", "header_key", "read_table", "read_tables"]

@@ -1,0 +1,83 @@
+"""CSV and TSV, with any usual delimiter."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from benchvalid.errors import InputError
+from benchvalid.readers.tables.sheet import Sheet, cells_of_columns, cells_of_rows, header_key
+
+_DELIMITERS = "\t;,|"
+_LARGE = 1_000_000
+"""Bytes from which Polars' cost per column is repaid."""
+
+
+def read_delimited(content: bytes, name: str, expected: Collection[str]) -> Sheet:
+    csv.field_size_limit(max(csv.field_size_limit(), 2**30))
+    if declared := re.match(rb'"?sep=([ -~\t])"?[,;\t]*\n', content, re.IGNORECASE):
+        delimiter, content = declared[1].decode(), content[declared.end() - 1 :]
+    else:
+        delimiter = _delimiter(content[:200_000].decode(errors="ignore"), expected)
+    quick = _parse_regular(content, delimiter) if len(content) > _LARGE else None
+    return quick or _parse_any(content.decode(), delimiter, name)
+
+
+def _delimiter(sample: str, expected: Collection[str]) -> str:
+    """The one that uncovers a known header, and failing that the one that cuts most rows to the same length."""
+
+    def merit(delimiter: str) -> tuple[bool, int]:
+        rows = [row for row in islice(csv.reader(io.StringIO(sample), delimiter=delimiter), 40) if len(row) > 1]
+        known = any(header_key(cell) in expected for row in rows for cell in row[:12])
+        return known, max(Counter(map(len, rows)).values(), default=0)
+
+    present = [delimiter for delimiter in _DELIMITERS if delimiter in sample] or [","]
+    return present[0] if len(present) == 1 else max(present, key=merit)
+
+
+def _parse_regular(content: bytes, delimiter: str) -> Sheet | None:
+    """Parse a file with one record on each line; None for any other, which `_parse_any` reads or explains."""
+    if delimiter.encode() + b' "' in content:
+        return None
+    raw = np.frombuffer(content, np.uint8)
+    ends = np.flatnonzero(raw == ord("\n"))
+    if not content.endswith(b"\n"):
+        ends = np.append(ends, len(raw))
+    lengths = np.diff(np.searchsorted(np.flatnonzero(raw == ord(delimiter)), ends), prepend=0) + 1
+    head = csv.reader(io.StringIO(content[:_LARGE].decode(errors="ignore")), delimiter=delimiter)
+    width = max(1, *map(len, islice(head, 60)))
+    schema = {f"column_{index + 1}": pl.String for index in range(width)}
+    # A full first row keeps Polars from taking the width of a title.
+    padded = delimiter.join(schema).encode() + b"\n" + content
+    try:
+        frame = pl.read_csv(padded, separator=delimiter, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    if frame.height != len(ends):
+        return None
+    lines = np.arange(1, frame.height + 1)
+    return Sheet(cells_of_columns(frame.get_columns()), lines, "line", None, delimiter, np.minimum(lengths, width))
+
+
+def _parse_any(text: str, delimiter: str, name: str) -> Sheet:
+    # Padding after a closing quote is harmless, but strict parsing, which catches an unclosed quote, rejects it.
+    if '" ' in text:
+        edge = re.escape(delimiter)
+        text = re.sub(rf'((?:^|{edge}) *"(?:[^"]|"")*+") +(?={edge}|$)', r"\1", text, flags=re.MULTILINE)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, lines = [], [1]
+    try:
+        for row in reader:
+            rows.append(row)
+            lines.append(reader.line_num + 1)
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {lines[-1]}: a quotation mark is unclosed or misplaced. Close it, or double it inside a cell."
+        ) from error
+    lengths = np.array([len(row) for row in rows], np.int64)
+    return Sheet(cells_of_rows(rows), np.array(lines[:-1], np.int64), "line", None, delimiter, lengths)

@@ -1,0 +1,140 @@
+"""Finding the table on a sheet: its header, and which rows and columns are only decoration."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.text import count, listing, name_key
+from benchvalid.errors import InputError
+from benchvalid.readers.tables.sheet import Sheet, header_key
+
+_SEARCHED_ROWS = 40
+_NOTE = re.compile(r"^[#*†©]|^(notes?|sources?|generated|exported|end of)\b|: |^\(?\d+ rows|(\S+ ){5}", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|average|avg\.?|mean|median):?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?[\d.,]+ ?%?")
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    columns: dict[str, pl.Series]
+    lines: NDArray[np.int64]
+    unnamed: frozenset[str]
+    """Headers made up for columns that had none."""
+    findings: tuple[Finding, ...]
+
+
+def lay_out(sheet: Sheet, name: str, expected: Collection[str]) -> Layout:
+    if sheet.cells.null_count() == len(sheet.cells):
+        raise InputError(f"{name}: there are no rows. Give a table with a header and at least one row.")
+    height = len(sheet.lines)
+    filled = sheet.cells.is_not_null().to_numpy().reshape(-1, height)
+    sizes = filled.sum(axis=0)
+    keep = sizes > 0
+    findings = []
+    if sheet.headers is None:
+        top = _header_row(sheet, sizes, expected)
+        headers = [" ".join((cell or "").split()) for cell in _row(sheet, top)]
+        skipped = [*np.flatnonzero(keep[:top]).tolist(), *_decoration(sheet, sizes, top)]
+        keep[skipped] = False
+        keep[: top + 1] = False
+        if skipped:
+            places = f"{sheet.unit}{'s' * (len(skipped) > 1)} {listing(sheet.lines[sorted(set(skipped))])}"
+            message = f"{name}: {places} skipped as a title, note, total or repeated header."
+            findings.append(Finding("rows_skipped", "info", name, message))
+        findings += _check_lengths(sheet, name, headers, filled, keep)
+    else:
+        headers = [" ".join(header.split()) for header in sheet.headers]
+    rows = np.flatnonzero(keep)
+    if not len(rows):
+        raise InputError(f"{name}: there is a header but no rows. Give a table with at least one row.")
+    start, span = int(rows[0]), int(rows[-1] - rows[0] + 1)
+    mask = None if span == len(rows) else pl.Series(keep[start : start + span])
+    used = (filled & keep).any(axis=1)
+    columns: dict[str, pl.Series] = {}
+    seen: dict[str, str] = {}
+    unnamed = set()
+    for index, header in enumerate(headers):
+        if not header or re.fullmatch(r"Unnamed: \d+", header):
+            if not used[index]:
+                continue
+            header = f"column {index + 1}"
+            unnamed.add(header)
+        cells = sheet.cells.slice(index * height + start, span)
+        cells = cells if mask is None else cells.filter(mask)
+        twin = seen.setdefault(name_key(header), header)
+        if twin not in columns:
+            columns[header] = cells
+        elif not columns[twin].equals(cells):
+            raise InputError(f"{name}: two columns are headed '{header}' and they differ. Rename or remove one.")
+    return Layout(columns, sheet.lines[rows], frozenset(unnamed), tuple(findings))
+
+
+def _row(sheet: Sheet, row: int) -> list[str | None]:
+    return sheet.cells.gather(np.arange(row, len(sheet.cells), len(sheet.lines))).to_list()
+
+
+def _header_row(sheet: Sheet, sizes: NDArray[np.int64], expected: Collection[str]) -> int:
+    rows: list[int] = np.flatnonzero(sizes)[:_SEARCHED_ROWS].tolist()
+    widest = sizes[rows].max()
+    rows = [row for row in rows if sizes[row] >= min(2, widest)] if widest > 2 else rows
+    best, most, past_full_row = None, 0, False
+    for row in rows:
+        cells = [cell for cell in _row(sheet, row) if cell][:30]
+        hits = len({header_key(cell) for cell in cells if header_key(cell) in expected})
+        # Below a full row, one known word is more likely a value than a header.
+        if hits > most and 2 * sizes[row] >= widest and (hits > 1 or not past_full_row):
+            best, most = row, hits
+        past_full_row |= sizes[row] == widest
+        if past_full_row and (best is not None or (row != rows[0] and any(map(_NUMBER.fullmatch, cells)))):
+            break
+    if best is not None:
+        return best
+    # One cell short of the widest row is a header with a blank corner.
+    wide = (row for row in rows if sizes[row] >= widest - 1 or sizes[row] > 0.75 * widest)
+    return next(row for row in wide if sizes[row] >= min(2, widest) or _row(sheet, row)[0] is None)
+
+
+def _decoration(sheet: Sheet, sizes: NDArray[np.int64], top: int) -> list[int]:
+    """Rows under the header that hold no data."""
+    height, header = len(sheet.lines), _row(sheet, top)
+    first, label = next((index, cell) for index, cell in enumerate(header) if cell)
+    again = (sheet.cells.slice(first * height, height) == label).arg_true()
+    found = [row for row in again if row > top and _row(sheet, row) == header]
+    if sizes[top] < 2:
+        return found
+    comments = sheet.cells.slice(0, height).str.starts_with("#").arg_true()
+    found += [row for row in comments if row > top and sizes[row] == 1]
+    tail = [row for row in np.flatnonzero(sizes)[-_SEARCHED_ROWS:].tolist() if row > top]
+    for row in reversed(tail[1:]):
+        text = next(cell for cell in _row(sheet, row) if cell)
+        sparse = sizes[row] == 1 or (sizes[row] == 2 < sizes[top] and sizes[row - 1] == 0)
+        if not (_TOTAL.fullmatch(text) or (sparse and _NOTE.search(text))):
+            break
+        found.append(row)
+    return found
+
+
+def _check_lengths(
+    sheet: Sheet, name: str, headers: list[str], filled: NDArray[np.bool_], keep: NDArray[np.bool_]
+) -> list[Finding]:
+    """Refuse a row longer than the header, whose cells may have slid sideways, and point out shorter ones."""
+    if sheet.lengths is None:
+        return []
+    width = max(index for index, header in enumerate(headers, 1) if header)
+    if len(long := np.flatnonzero(filled[width:].any(axis=0) & keep)):
+        raise InputError(
+            f"{name}, line {sheet.lines[long[0]]}: there are more cells than the header's {width}. "
+            f"Put quotes around any value that contains {sheet.delimiter!r}, or give every column a header."
+        )
+    if not len(short := sheet.lines[(sheet.lengths < width) & keep]):
+        return []
+    message = (
+        f"{name} has {count(len(short), 'line')} with fewer cells than the header ({listing(short)}). "
+        "The last cells were read as missing."
+    )
+    return [Finding("short_rows", "warning", name, message, "Check that the file is whole and no cell was skipped.")]

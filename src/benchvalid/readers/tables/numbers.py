@@ -1,0 +1,122 @@
+"""Numbers as people write them. A percentage becomes a fraction, as it does in a spreadsheet."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable
+
+import polars as pl
+
+MISSING = ("-", "--", "---", "–", "—", "−", "?", ".", "n/a", "n.a.", "na", "#n/a", "<na>", "nan", "none", "null", "\\n")
+_NUMBER = re.compile(
+    r"(?P<sign>[-+]?) ?(?P<digits>[.,]?\d[\d.,' ]*?)(?:e(?P<power>[-+]?\d{1,4}))? ?(?P<percent>%?)"
+    r"(?: ?\(?(?:±|\+/?-) ?[\d.,]+(?:e-?\d+)? ?(?P<shared>%?)\)?)?[*†‡]*"
+)
+_EITHER = r"^[-+−]?[1-9]\d{0,2}[.,]\d{3}(?:$|[^\d.,eE])"
+"""1.234 and 1,234: a decimal mark in one country, a thousands separator in the next."""
+_TYPOGRAPHY = str.maketrans("−–’", "--'")
+
+
+class CellError(ValueError):
+    """A cell that cannot be read. The table adds the place."""
+
+    def __init__(self, index: int, problem: str) -> None:
+        super().__init__(problem)
+        self.index = index
+
+
+def is_missing(cells: pl.Series) -> pl.Series:
+    return cells.str.to_lowercase().is_in(MISSING).fill_null(True)
+
+
+def looks_numeric(cells: pl.Series) -> pl.Series:
+    """Whether each cell is shaped like a number, without settling its value."""
+    shaped = [text for text in cells.drop_nulls().unique() if _match(text)]
+    return cells.is_in(shaped).fill_null(False)
+
+
+def decimal_marks(cells: pl.Series) -> set[str]:
+    """The marks that some cell uses in a way that can only be decimal."""
+    pattern = r"^[-+−]?(?:(?:0?|\d{4,}|\d{1,3}(?:[G ']\d{3})+)M\d+|\d+M(?:\d{1,2}|\d{4,}))(?:$|[ %±eE])"
+    return {
+        mark
+        for mark, group in (".,", ",.")
+        if cells.str.contains(pattern.replace("M", f"[{mark}]").replace("G", group)).any()
+    }
+
+
+def parse_numbers(cells: pl.Series, settle: Callable[[str], str | None], within: pl.Series | None) -> pl.Series:
+    """`settle` gives the decimal mark to use for a cell like 1.234, given the mark in it, or None if unknown."""
+    values = cells.cast(pl.Float64, strict=False)
+    odd = cells.is_not_null() & ~values.is_finite().fill_null(False)
+    either = cells.str.contains(_EITHER).fill_null(False)
+    marks: dict[str, str | None] = {}
+    if either.any():
+        written = cells.filter(either).str.extract(r"([.,])").unique()
+        marks = {mark: settle(mark) for mark in written}
+        if marks != {".": "."}:
+            odd |= either
+    if not odd.any():
+        return values
+    texts = cells.filter(odd).unique(maintain_order=True)
+    # Plain decimal commas may be millions of distinct values, so they skip the Python loop.
+    quick = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    slow = ~quick.is_finite().fill_null(False) | texts.str.contains(_EITHER)
+    parsed = []
+    for text in texts.filter(slow):
+        try:
+            parsed.append(_parse(text, marks))
+        except ValueError as error:
+            raise CellError((cells == text).arg_true()[0], str(error)) from error
+    if parsed:
+        quick = quick.scatter(slow.arg_true(), pl.Series(parsed, dtype=pl.Float64))
+    values = values.scatter(odd.arg_true(), cells.filter(odd).replace_strict(texts, quick, return_dtype=pl.Float64))
+    if texts.str.contains("[%％]").any():
+        _refuse_mixed_percent(cells, values, within)
+    return values
+
+
+def _match(text: str) -> re.Match[str] | None:
+    if re.search("[²³¹⁰-⁹]", text):  # NFKC would turn a footnote mark into one more digit
+        return None
+    return _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).lower().removeprefix("'"))
+
+
+def _parse(text: str, marks: dict[str, str | None]) -> float | None:
+    if text.lower() in MISSING:
+        return None
+    problem = f"'{text[:60]}' is not a finite number. Correct it, or leave the cell blank if the value is missing."
+    if not (match := _match(text)):
+        raise ValueError(problem)
+    digits = match["digits"].strip()
+    last = next((char for char in reversed(digits) if char in ".,"), "")
+    mark: str | None = last if last and digits.count(last) == 1 else ""
+    if re.match(_EITHER, digits):
+        mark = marks.get(last)
+    if mark is None:
+        raise ValueError(
+            f"'{text}' could mean {digits.replace(last, '')} or {digits.replace(last, '.')}0. Write it as one of those."
+        )
+    whole, _, fraction = digits.partition(mark) if mark else (digits, "", "")
+    if not re.fullmatch(r"\d*|[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*", whole) or not re.fullmatch(r"\d*", fraction):
+        raise ValueError(problem)
+    power = int(match["power"] or 0) - (2 if match["percent"] or match["shared"] else 0)
+    value = float(f"{match['sign']}{re.sub(r'[^0-9]', '', whole) or 0}.{fraction}e{power}")
+    if not math.isfinite(value):
+        raise ValueError(problem)
+    return value
+
+
+def _refuse_mixed_percent(cells: pl.Series, values: pl.Series, within: pl.Series | None) -> None:
+    frame = pl.DataFrame({"text": cells, "value": values}).with_row_index()
+    frame = frame.with_columns(group=pl.lit(0) if within is None else within)
+    percent = pl.col("text").str.contains("[%％]")
+    example = pl.col("text").filter(percent).first().over("group")
+    # Zero is the same on both scales.
+    bare = frame.with_columns(example=example).filter(~percent, pl.col("value") != 0, pl.col("example").is_not_null())
+    if bare.height:
+        row = bare.row(0, named=True)
+        raise CellError(
+            row["index"],
+            f"'{row['text']}' has no % sign but '{row['example']}' has, so the scale is unclear. Write all the same way.",
+        )

@@ -1,0 +1,147 @@
+"""From a path or a frame to tables. The content decides the format, since a suffix is often wrong."""
+
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import polars as pl
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.provenance import Source
+from benchvalid.core.text import listing, resolve
+from benchvalid.errors import InputError
+from benchvalid.readers.tables.delimited import read_delimited
+from benchvalid.readers.tables.encoding import as_utf8
+from benchvalid.readers.tables.frames import is_pandas, read_pandas, read_polars
+from benchvalid.readers.tables.jsonl import read_jsonl
+from benchvalid.readers.tables.layout import lay_out
+from benchvalid.readers.tables.parquet import read_parquet
+from benchvalid.readers.tables.sheet import Sheet, header_key
+from benchvalid.readers.tables.table import Table
+from benchvalid.readers.tables.xlsx import read_xlsx
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".xlsx")
+
+
+class PandasFrame(Protocol):
+    """Stands for a pandas frame, so that pandas need not be installed."""
+
+    @property
+    def iloc(self) -> Any: ...
+
+
+TableSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
+
+
+def read_table(
+    source: TableSource,
+    *,
+    expect: Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    name: str | None = None,
+) -> Table:
+    """Read one table. `expect` lists headers to look for under title rows; `columns` maps our names to the file's.
+
+    Of several sheets, the one with the most expected headers is read, with a warning. `book.xlsx#Sheet` picks one.
+    """
+    tables = read_tables(source, expect=expect, columns=columns, name=name)
+    if len(tables) == 1:
+        return tables[0]
+    hits = [sum(table.find(header) is not None for header in expect) for table in tables]
+    remedy = f"Choose one by writing {tables[0].source.name}#SHEET."
+    if hits.count(max(hits)) > 1:
+        raise InputError(f"There are several sheets: {listing((table.name for table in tables), 12)}. {remedy}")
+    table = tables.pop(hits.index(max(hits)))
+    message = f"Read {table.name}, and not {listing(other.name for other in tables)}."
+    table.findings += (Finding("sheets_skipped", "warning", table.name, message, remedy),)
+    return table
+
+
+def read_tables(
+    source: TableSource,
+    *,
+    expect: Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    name: str | None = None,
+) -> list[Table]:
+    """As `read_table`, with one table for each sheet of a workbook."""
+    columns = columns or {}
+    expected = {header_key(header) for header in (*expect, *columns.values())}
+    findings: list[Finding] = []
+    if isinstance(source, str | os.PathLike):
+        path, title = _split_sheet(Path(os.path.expanduser(source)))  # noqa: PTH111 (Path's raises on ~typo)
+        name = name or path.name
+        content = _load(path)
+        origin = Source.of_bytes(name, content)
+        sheets = _sheets(content, name, expected, findings)
+        if title:
+            title = resolve(title, [sheet.title for sheet in sheets], option=name, what="sheet")
+            sheets = [sheet for sheet in sheets if sheet.title == title]
+    else:
+        name = name or "data frame"
+        sheets = [_frame_sheet(source)]
+        cells = sheets[0].cells.to_frame("cells").write_csv()
+        origin = Source.of_bytes(name, f"{sheets[0].headers}{cells}".encode())
+    tables = []
+    for sheet in sheets:
+        label = f"{name}#{sheet.title}" if len(sheets) > 1 else name
+        if len(sheets) > 1 and _is_cover(sheet):
+            findings.append(Finding("sheets_skipped", "info", label, f"{label} holds no table and was skipped."))
+        else:
+            tables.append((label, sheet, lay_out(sheet, label, expected)))
+    if not tables:
+        raise InputError(f"{name}: no sheet holds a table. Give one with a header and at least one row.")
+    return [
+        Table(label, origin, layout, unit=sheet.unit, delimiter=sheet.delimiter, columns=columns, findings=findings)
+        for label, sheet, layout in tables
+    ]
+
+
+def _is_cover(sheet: Sheet) -> bool:
+    filled = sheet.cells.is_not_null().to_numpy().reshape(-1, len(sheet.lines))
+    return bool((filled.sum(axis=0) > 1).sum() < 2)
+
+
+def _split_sheet(path: Path) -> tuple[Path, str | None]:
+    match = re.fullmatch(r"(.+\.xls[xm]?)#(.+)", path.name, re.IGNORECASE)
+    return (path.with_name(match[1]), match[2]) if match and not path.exists() else (path, None)
+
+
+def _load(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except IsADirectoryError as error:
+        raise InputError(f"{path}: this is a folder. Give the table's own file.") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+
+
+def _sheets(content: bytes, name: str, expected: Collection[str], findings: list[Finding]) -> list[Sheet]:
+    if content.startswith(b"\x1f\x8b"):
+        try:
+            content = gzip.decompress(content)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{name}: this gzip file is damaged or incomplete. Export it again.") from error
+    if content.startswith(b"PAR1"):
+        return [read_parquet(content, name)]
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_xlsx(content, name)
+    content, guessed = as_utf8(content, name)
+    if guessed:
+        message = f"{name} is not UTF-8 and was read as {guessed}."
+        findings.append(Finding("encoding_guessed", "info", name, message, "If names look wrong, save it as UTF-8."))
+    if re.match(rb'\s*(\[\s*)?\{\s*["}]', content):
+        return [read_jsonl(content, name)]
+    return [read_delimited(content, name, expected)]
+
+
+def _frame_sheet(source: object) -> Sheet:
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return read_polars(source.collect() if isinstance(source, pl.LazyFrame) else source)
+    if is_pandas(source):
+        return read_pandas(source)
+    raise InputError(f"A {type(source).__name__} is not a table. Give a path, or a pandas or Polars data frame.")

@@ -1,0 +1,47 @@
+"""What every format is turned into: a rectangle of text, before anyone has looked for its header."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from benchvalid.core.text import name_key
+
+_PADDING = " \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    cells: pl.Series
+    """Stripped text, column after column. One series, because a call per column is slow for a wide matrix."""
+    lines: NDArray[np.int64]
+    """Each row's number as the user's editor shows it."""
+    unit: str = "row"
+    headers: Sequence[str] | None = None
+    """Given where the format stores them apart from the cells."""
+    delimiter: str | None = None
+    lengths: NDArray[np.int64] | None = None
+    """Fields written on each row of a delimited file."""
+    title: str = ""
+
+
+def header_key(header: str) -> str:
+    """The form in which two spellings of a header are equal."""
+    return re.sub(r"[\s_-]+", "", name_key(header)) or header
+
+
+def stripped(cells: pl.Series) -> pl.Series:
+    text = pl.first().str.strip_chars(_PADDING)
+    return cells.to_frame().select(pl.when(text != "").then(text).alias("")).to_series()
+
+
+def cells_of_rows(rows: Sequence[Sequence[str | None]]) -> pl.Series:
+    return stripped(pl.Series(list(chain.from_iterable(zip_longest(*rows))), dtype=pl.String))
+
+
+def cells_of_columns(columns: Sequence[pl.Series]) -> pl.Series:
+    return pl.concat([stripped(column) for column in columns], rechunk=False) if columns else pl.Series(dtype=pl.String)

@@ -1,0 +1,155 @@
+"""A table whose columns are read as the type the caller asks for, with errors that name the cell."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.provenance import Source
+from benchvalid.core.text import listing, name_key
+from benchvalid.errors import InputError
+from benchvalid.readers.tables.dates import parse_dates
+from benchvalid.readers.tables.layout import Layout
+from benchvalid.readers.tables.numbers import CellError, decimal_marks, is_missing, looks_numeric, parse_numbers
+from benchvalid.readers.tables.sheet import header_key
+
+_TRUE = ("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero", "ja", "oui")
+_FALSE = ("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso", "nein", "non")
+_BLOCK_CELLS = 500_000
+
+
+class Table:
+    """Made by `read_table`. A `header` argument is one of `headers`, as `find` and `require` return them."""
+
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        layout: Layout,
+        *,
+        unit: str,
+        delimiter: str | None,
+        columns: Mapping[str, str],
+        findings: Sequence[Finding] = (),
+    ) -> None:
+        self.name = name
+        self.source = source
+        self.headers = tuple(layout.columns)
+        self.unnamed = layout.unnamed
+        self.height = len(layout.lines)
+        self.findings = (*findings, *layout.findings)
+        self._cells = layout.columns
+        self._lines = layout.lines
+        self._unit = unit
+        self._delimiter = delimiter
+        self._mapped = {header_key(ours): header_key(theirs) for ours, theirs in columns.items()}
+        self._by_key = {header_key(header): header for header in reversed(self.headers)}
+
+    def find(self, name: str, *aliases: str) -> str | None:
+        """The header for our column `name`. A mapping that names no header here may be meant for another file."""
+        if (mapped := self._mapped.get(header_key(name))) in self._by_key:
+            return self._by_key[mapped]
+        keys = (key for key in map(header_key, (name, *aliases)) if key not in self._mapped.values())
+        return next((self._by_key[key] for key in keys if key in self._by_key), None)
+
+    def require(self, name: str, *aliases: str) -> str:
+        if (header := self.find(name, *aliases)) is None:
+            raise InputError(
+                f"{self.name}: there is no '{name}' column. The headers are {listing(map(repr, self.headers), 12)}. "
+                f"Rename one, or point to it with --column {name}=HEADER."
+            )
+        return header
+
+    def place(self, row_index: int, header: str | None = None) -> str:
+        row = f"{self.name}, {self._unit} {self._lines[row_index]}"
+        return row if header is None else f"{row}, column '{header}'"
+
+    def texts(self, header: str) -> pl.Series:
+        """Stripped text, null where blank. A list or object is JSON."""
+        return self._cells[header].alias(header)
+
+    def names(self, header: str) -> pl.Series:
+        """Text with one spelling, the first, for names that differ only in case or spaces. A blank is refused."""
+        cells = self.texts(header)
+        if cells.has_nulls():
+            place = self.place(cells.is_null().arg_true()[0], header)
+            raise InputError(f"{place}: the name is blank. Fill it in or remove the row.")
+        first: dict[str, str] = {}
+        spellings = {text: first.setdefault(name_key(text), text) for text in cells.unique(maintain_order=True)}
+        return cells if len(first) == len(spellings) else cells.replace_strict(spellings, return_dtype=pl.String)
+
+    def numbers(self, header: str, *, within: pl.Series | None = None, rows: pl.Series | None = None) -> pl.Series:
+        """Floats, null where missing; 85% is 0.85.
+
+        Each group of `within` may have its own scale. Cells outside the mask `rows` are not read, and are null.
+        """
+        cells = self.texts(header)
+        if rows is not None:
+            cells = cells.zip_with(rows, cells.clear(self.height))
+        return self._numbers(cells, [header], within).alias(header)
+
+    def matrix(self, headers: Sequence[str]) -> NDArray[np.float64]:
+        """Rows by `headers`, NaN where missing, for many columns on one scale. True is 1 and false is 0."""
+        values = np.empty((len(headers), self.height))
+        step = max(1, _BLOCK_CELLS // self.height)
+        for start in range(0, len(headers), step):
+            block = headers[start : start + step]
+            cells = _flags_as_digits(pl.concat([self._cells[header] for header in block], rechunk=True))
+            values[start : start + step] = self._numbers(cells, block, None).to_numpy().reshape(len(block), -1)
+        return values.T
+
+    def numeric_share(self, header: str) -> float | None:
+        """The share of a column's values that are shaped like numbers; None if it has no values."""
+        cells = self._cells[header]
+        rest = cells.filter(~cells.cast(pl.Float64, strict=False).is_finite().fill_null(False))
+        plain = len(cells) - len(rest)
+        rest = rest.filter(~is_missing(rest))
+        if rest.is_empty():
+            return 1.0 if plain else None
+        return (plain + int(looks_numeric(rest).sum())) / (plain + len(rest))
+
+    def dates(self, header: str) -> pl.Series:
+        try:
+            return parse_dates(self._cells[header]).alias(header)
+        except CellError as error:
+            raise InputError(f"{self.place(error.index, header)}: {error}") from error
+
+    def booleans(self, header: str) -> pl.Series:
+        """True, false, or null where missing."""
+        cells = self.texts(header)
+        words = cells.str.to_lowercase()
+        known = words.is_in(_TRUE + _FALSE).fill_null(False)
+        if len(bad := (~known & ~is_missing(cells)).arg_true()):
+            raise InputError(f"{self.place(bad[0], header)}: '{cells[bad[0]]}' is unclear. Write true or false.")
+        return words.zip_with(known, words.clear(self.height)).is_in(_TRUE)
+
+    def _numbers(self, cells: pl.Series, headers: Sequence[str], within: pl.Series | None) -> pl.Series:
+        @cache
+        def settle(written: str) -> str | None:
+            marks = decimal_marks(cells)
+            if self._delimiter is None and written == ".":  # a stored number, unless its neighbours are text
+                return None if "," in marks else "."
+            marks = marks or self._decimal_marks
+            if not marks and written == "." and self._delimiter != ";":
+                return "."
+            return next(iter(marks)) if len(marks) == 1 else None
+
+        try:
+            return parse_numbers(cells, settle, within)
+        except CellError as error:
+            column, row = divmod(error.index, self.height)
+            raise InputError(f"{self.place(row, headers[column])}: {error}") from error
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        return decimal_marks(pl.concat(self._cells.values(), rechunk=False))
+
+
+def _flags_as_digits(cells: pl.Series) -> pl.Series:
+    flags = {
+        spell(word): digit for word, digit in (("true", "1"), ("false", "0")) for spell in (str, str.upper, str.title)
+    }
+    return cells.replace(flags) if cells.is_in(list(flags)).any() else cells
