@@ -1,0 +1,218 @@
+"""Joining scores to their labels, and guessing the labels that nobody gave."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.labels import BenchmarkLabel, ModelLabel
+from benchvalid.core.scores import Grid, Scores
+from benchvalid.core.text import count, listing, name_key, nearest
+from benchvalid.errors import InputError
+from benchvalid.readers.catalogue import direction_varies, lookup
+from benchvalid.readers.families import guess_family
+from benchvalid.readers.labels import BenchmarkLabels, ModelLabels
+
+NOT_LISTED = "not in the benchmarks table"
+_CORRECT_BENCHMARKS = "Correct labels/benchmarks.csv in the output folder and pass it back with --benchmarks."
+_CORRECT_MODELS = "Correct labels/models.csv in the output folder and pass it back with --models."
+_SHOWN = 6
+_SEARCHED = 20
+"""Names for which a nearest match is sought; each search reads every name on the other side."""
+
+
+def label_scores(scores: Scores, benchmarks: BenchmarkLabels | None = None, models: ModelLabels | None = None) -> Grid:
+    """Give every benchmark and model a label, and record each guess and mismatch on the scores."""
+    tables = [table for table in (benchmarks, models) if table is not None]
+    findings = [finding for table in tables for finding in table.findings]
+    if benchmarks is None:
+        labels = _guess_benchmarks(scores)
+        findings += _about_guesses(labels, scores)
+    else:
+        scores = _keep_listed(scores, benchmarks)
+        labels = _listed_benchmarks(scores, benchmarks)
+        findings += _about_listing(scores, benchmarks)
+        findings += _about_directions(scores, benchmarks)
+    model_labels = _label_models(scores, models)
+    if models is not None:
+        findings += _about_model_names(scores, models)
+    findings += _about_families(model_labels)
+    sources = tuple(dict.fromkeys((*scores.sources, *(table.source for table in tables))))
+    return Grid(replace(scores, findings=(*scores.findings, *findings), sources=sources), labels, model_labels)
+
+
+def _guess_benchmarks(scores: Scores) -> tuple[BenchmarkLabel, ...]:
+    labels = (lookup(name) or BenchmarkLabel(name) for name in scores.benchmarks)
+    return tuple(
+        replace(label, higher_is_better=False) if label.benchmark in scores.lower_is_better else label
+        for label in labels
+    )
+
+
+def _about_guesses(labels: Sequence[BenchmarkLabel], scores: Scores) -> Iterator[Finding]:
+    if guessed := [label for label in labels if label.guessed]:
+        message = f"Labels for {len(guessed):,} of {count(len(labels), 'benchmark')} were guessed from their names"
+        if lower := [label.benchmark for label in guessed if not label.higher_is_better]:
+            message += f"; lower is taken as better for {listing(lower)}"
+        yield Finding("labels_guessed", "warning", "benchmarks", f"{message}.", _CORRECT_BENCHMARKS)
+    if unknown := [label.benchmark for label in labels if not label.guessed]:
+        message = (
+            f"The catalogue does not know {count(len(unknown), 'benchmark')}, kept with no concept: {listing(unknown)}."
+        )
+        yield Finding("labels_unknown", "warning", "benchmarks", message, _CORRECT_BENCHMARKS)
+    unsure = [
+        f"{label.benchmark} ({'higher' if label.higher_is_better else 'lower'})"
+        for label in sorted(guessed, key=lambda label: label.parent is not None)
+        if direction_varies(label.benchmark) and label.benchmark not in scores.lower_is_better
+    ]
+    if unsure:
+        message = (
+            f"Which end is better was guessed for {count(len(unsure), 'benchmark')} that tables report in either "
+            f"direction: {listing(unsure, 12)}. A wrong direction reverses the sign of a benchmark's correlations."
+        )
+        yield Finding("direction_guessed", "warning", "benchmarks", message, _CORRECT_BENCHMARKS)
+
+
+def _keep_listed(scores: Scores, table: BenchmarkLabels) -> Scores:
+    listed = [label.benchmark for label in table.labels]
+    unlisted = dict.fromkeys(_absent(scores.benchmarks, listed), NOT_LISTED)
+    columns = [column for column, name in enumerate(scores.benchmarks) if name not in unlisted]
+    if not columns:
+        raise InputError(
+            f"{table.name}: no benchmark in it matches a score column. It lists "
+            f"{_with_nearest(listed, scores.benchmarks)}; the scores have {listing(scores.benchmarks)}. "
+            "Spell the names alike, or leave out --benchmarks to guess the labels."
+        )
+    if not unlisted:
+        return scores
+    kept = tuple(scores.benchmarks[column] for column in columns)
+    return replace(
+        scores,
+        benchmarks=kept,
+        values=scores.values[:, columns],
+        items={name: matrix for name, matrix in scores.items.items() if name not in unlisted},
+        replies=None if scores.replies is None else scores.replies.filter(pl.col("benchmark").is_in(kept)),
+        lower_is_better=scores.lower_is_better.intersection(kept),
+        left_out={**scores.left_out, **unlisted},
+    )
+
+
+def _listed_benchmarks(scores: Scores, table: BenchmarkLabels) -> tuple[BenchmarkLabel, ...]:
+    rows = {name_key(label.benchmark): label for label in table.labels}
+    labels = []
+    for name in scores.benchmarks:
+        row = rows[name_key(name)]
+        higher = name not in scores.lower_is_better if row.benchmark in table.undirected else row.higher_is_better
+        labels.append(replace(row, benchmark=name, higher_is_better=higher))
+    return tuple(labels)
+
+
+def _about_listing(scores: Scores, table: BenchmarkLabels) -> Iterator[Finding]:
+    unlisted = [name for name, reason in scores.left_out.items() if reason == NOT_LISTED]
+    if unlisted:
+        message = f"Left out {count(len(unlisted), 'score column')} not listed in {table.name}: {listing(unlisted)}."
+        yield Finding("columns_not_listed", "warning", "benchmarks", message, f"Add a row to {table.name} to keep one.")
+    if unscored := _absent((label.benchmark for label in table.labels), scores.benchmarks):
+        names = _with_nearest(unscored, unlisted or scores.benchmarks)
+        message = f"{table.name} lists {count(len(unscored), 'benchmark')} with no scores: {names}."
+        yield Finding("labels_unmatched", "warning", "benchmarks", message, "Spell the names as the scores do.")
+
+
+def _about_directions(scores: Scores, table: BenchmarkLabels) -> Iterator[Finding]:
+    rows = {name_key(label.benchmark): label for label in table.labels}
+    doubted, overruled = [], []
+    for name in scores.benchmarks:
+        row = rows[name_key(name)]
+        if row.benchmark not in table.undirected:
+            if row.higher_is_better and name in scores.lower_is_better:
+                overruled.append(name)
+        elif name not in scores.lower_is_better and (known := lookup(name)) and not known.higher_is_better:
+            doubted.append(name)
+    remedy = f"Set higher_is_better in {table.name}."
+    if doubted:
+        message = (
+            f"{table.name} gives no direction for {listing(doubted)}, so higher is taken as better, "
+            "but the catalogue says that lower is better."
+        )
+        yield Finding("direction_assumed", "warning", "benchmarks", message, remedy)
+    if overruled:
+        message = f"The scores mark {listing(overruled)} as lower is better. {table.name} says higher, and is followed."
+        yield Finding("direction_conflict", "warning", "benchmarks", message, remedy)
+
+
+def _label_models(scores: Scores, table: ModelLabels | None) -> tuple[ModelLabel, ...]:
+    rows = {name_key(label.model): label for label in table.labels} if table else {}
+    stated = {name_key(model): family for model, family in scores.families.items()}
+    stated |= {key: row.family for key, row in rows.items() if not row.guessed}
+    spelling = {name_key(family): family for family in stated.values()}
+    # A guess takes the user's name for that family, or it would split siblings between "Llama 2" and "llama-2".
+    adopted = {_loose(family): spelling[name_key(family)] for family in stated.values()}
+    siblings: dict[str | None, set[str]] = {}
+    if any(name_key(model) not in stated for model in scores.models):
+        for model, family in stated.items():
+            siblings.setdefault(guess_family(model), set()).add(spelling[name_key(family)])
+    labels = []
+    for model in scores.models:
+        key = name_key(model)
+        if key in stated:
+            family = spelling[name_key(stated[key])]
+        elif (guess := guess_family(model)) and len(siblings.get(guess, ())) == 1:
+            (family,) = siblings[guess]
+        else:
+            family = adopted.setdefault(_loose(guess or model), guess or model)
+        released = (rows[key].release_date if key in rows else None) or scores.release_dates.get(model)
+        labels.append(ModelLabel(model, family, released, guessed=key not in stated))
+    return tuple(labels)
+
+
+def _about_model_names(scores: Scores, table: ModelLabels) -> Iterator[Finding]:
+    listed = [label.model for label in table.labels]
+    unlisted, spare = _absent(scores.models, listed), _absent(listed, scores.models)
+    if len(unlisted) == len(scores.models):
+        raise InputError(
+            f"{table.name}: no model in it matches the scores, which have {_with_nearest(unlisted, listed)}. "
+            "Spell the names alike, or leave out --models to guess the families."
+        )
+    if unlisted:
+        names = _with_nearest(unlisted, spare or listed)
+        message = f"{table.name} has no row for {count(len(unlisted), 'scored model')}: {names}."
+        yield Finding("models_unmatched", "warning", "models", message, "Add the rows, or spell the names alike.")
+    if spare:
+        message = f"{table.name} lists {count(len(spare), 'model')} with no scores: {listing(spare)}."
+        yield Finding("models_unscored", "info", "models", message)
+
+
+def _about_families(labels: Sequence[ModelLabel]) -> Iterator[Finding]:
+    if not (guessed := [label for label in labels if label.guessed]):
+        return
+    message = (
+        f"Families for {len(guessed):,} of {count(len(labels), 'model')} were guessed from their names, "
+        f"giving {count(len({label.family for label in labels}), 'family')} in all."
+    )
+    if alone := [label.model for label in guessed if label.family == label.model and not guess_family(label.model)]:
+        message += (
+            f" No family was recognised for {count(len(alone), 'model')} ({listing(alone)}). "
+            "Intervals are too narrow if siblings count as separate families."
+        )
+    yield Finding("families_guessed", "warning", "models", message, _CORRECT_MODELS)
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name_key(name))
+
+
+def _absent(names: Iterable[str], others: Iterable[str]) -> list[str]:
+    keys = set(map(name_key, others))
+    return [name for name in names if name_key(name) not in keys]
+
+
+def _with_nearest(names: Sequence[str], others: Collection[str]) -> str:
+    """The names as a list, those that look like misspellings first, each with its nearest match."""
+    close: dict[str, str] = {}
+    for name in names[:_SEARCHED]:
+        if len(close) < _SHOWN and (match := nearest(name, others)):
+            close[name] = match
+    hinted = [f"'{name}' (nearest: '{match}')" for name, match in close.items()]
+    return listing([*hinted, *(f"'{name}'" for name in names if name not in close)], _SHOWN)
