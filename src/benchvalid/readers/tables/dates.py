@@ -8,7 +8,20 @@ import polars as pl
 from benchvalid.core.text import listing
 from benchvalid.readers.tables.numbers import MISSING, CellError
 
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 _TIME = re.compile(r"[t ,]+\d{1,2}:\d\d.*$")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+")
 _EXCEL_EPOCH = date(1899, 12, 30)

@@ -77,7 +77,7 @@ def _parse_any(text: str, delimiter: str, name: str) -> Sheet:
             lines.append(reader.line_num + 1)
     except csv.Error as error:
         raise InputError(
-            f"{name}, line {lines[-1]}: a quotation mark is unclosed or misplaced. Close it, or double it inside a cell."
+            f"{name}, line {lines[-1]}: a quotation mark is unclosed or misplaced. Close it, or write it twice."
         ) from error
     lengths = np.array([len(row) for row in rows], np.int64)
     return Sheet(cells_of_rows(rows), np.array(lines[:-1], np.int64), "line", None, delimiter, lengths)

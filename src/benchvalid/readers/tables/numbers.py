@@ -118,5 +118,5 @@ def _refuse_mixed_percent(cells: pl.Series, values: pl.Series, within: pl.Series
         row = bare.row(0, named=True)
         raise CellError(
             row["index"],
-            f"'{row['text']}' has no % sign but '{row['example']}' has, so the scale is unclear. Write all the same way.",
+            f"'{row['text']}' has no % sign but '{row['example']}' has, so the scale is unclear. Use one scale.",
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -29,6 +30,7 @@ class Sheet:
     title: str = ""
 
 
+@lru_cache(maxsize=16384)
 def header_key(header: str) -> str:
     """The form in which two spellings of a header are equal."""
     return re.sub(r"[\s_-]+", "", name_key(header)) or header

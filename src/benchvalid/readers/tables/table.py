@@ -1,6 +1,6 @@
 """A table whose columns are read as the type the caller asks for, with errors that name the cell."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -44,6 +44,7 @@ class Table:
         self._cells = layout.columns
         self._lines = layout.lines
         self._unit = unit
+        self._place: Callable[[int, str | None], str] | None = None
         self._delimiter = delimiter
         self._mapped = {header_key(ours): header_key(theirs) for ours, theirs in columns.items()}
         self._by_key = {header_key(header): header for header in reversed(self.headers)}
@@ -55,6 +56,10 @@ class Table:
         keys = (key for key in map(header_key, (name, *aliases)) if key not in self._mapped.values())
         return next((self._by_key[key] for key in keys if key in self._by_key), None)
 
+    def has(self, header: str) -> bool:
+        """Whether the file itself has this header, whatever `columns` maps."""
+        return header_key(header) in self._by_key
+
     def require(self, name: str, *aliases: str) -> str:
         if (header := self.find(name, *aliases)) is None:
             raise InputError(
@@ -64,6 +69,8 @@ class Table:
         return header
 
     def place(self, row_index: int, header: str | None = None) -> str:
+        if self._place:
+            return self._place(row_index, header)
         row = f"{self.name}, {self._unit} {self._lines[row_index]}"
         return row if header is None else f"{row}, column '{header}'"
 
@@ -81,12 +88,15 @@ class Table:
         spellings = {text: first.setdefault(name_key(text), text) for text in cells.unique(maintain_order=True)}
         return cells if len(first) == len(spellings) else cells.replace_strict(spellings, return_dtype=pl.String)
 
-    def numbers(self, header: str, *, within: pl.Series | None = None, rows: pl.Series | None = None) -> pl.Series:
+    def numbers(
+        self, header: str, *, within: pl.Series | None = None, rows: pl.Series | None = None, flags: bool = False
+    ) -> pl.Series:
         """Floats, null where missing; 85% is 0.85.
 
         Each group of `within` may have its own scale. Cells outside the mask `rows` are not read, and are null.
+        With `flags`, true is 1 and false is 0.
         """
-        cells = self.texts(header)
+        cells = _flags_as_digits(self.texts(header)) if flags else self.texts(header)
         if rows is not None:
             cells = cells.zip_with(rows, cells.clear(self.height))
         return self._numbers(cells, [header], within).alias(header)
@@ -125,6 +135,27 @@ class Table:
         if len(bad := (~known & ~is_missing(cells)).arg_true()):
             raise InputError(f"{self.place(bad[0], header)}: '{cells[bad[0]]}' is unclear. Write true or false.")
         return words.zip_with(known, words.clear(self.height)).is_in(_TRUE)
+
+    def transposed(self, label: str, headers: Sequence[str]) -> "Table":
+        """The `headers` as rows under `label`, with a column for each name in `label`. Places stay as in the file."""
+        names = self.names(label).to_list()
+        cells = pl.concat([self._cells[header] for header in headers], rechunk=True)
+        columns = {label: pl.Series(headers, dtype=pl.String)}
+        rows: dict[str, int] = {}
+        for row, name in enumerate(names):
+            values = cells.gather_every(self.height, row)
+            first = rows.setdefault(name, row)
+            if not columns.setdefault(name, values).equals(values):
+                raise InputError(f"{self.place(first)} and {self.place(row)} differ for '{name}'. Keep one.")
+
+        def place(row_index: int, header: str | None) -> str:
+            column = headers[row_index]
+            return self.place(rows[header], column) if header in rows else f"{self.name}, column '{column}'"
+
+        layout = Layout(columns, np.arange(len(headers)), frozenset(), self.findings)
+        table = Table(self.name, self.source, layout, unit=self._unit, delimiter=self._delimiter, columns={})
+        table._place = place
+        return table
 
     def _numbers(self, cells: pl.Series, headers: Sequence[str], within: pl.Series | None) -> pl.Series:
         @cache

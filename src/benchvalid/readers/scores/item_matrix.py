@@ -1,0 +1,51 @@
+"""Arithmetic on item matrices that reading needs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchvalid.core.scores import ItemMatrix
+from benchvalid.errors import InputError
+
+
+def model_means(totals: NDArray[Any], counts: NDArray[Any]) -> NDArray[np.float64]:
+    """Each model's score: the mean over repeats, then over the items it has."""
+    sums = (totals / np.maximum(counts, 1)).sum(axis=1, dtype=np.float64)
+    taken = np.count_nonzero(counts, axis=1)
+    means: NDArray[np.float64] = np.divide(sums, taken, out=np.full(len(sums), np.nan), where=taken > 0)
+    return means
+
+
+def join_matrices(benchmark: str, matrices: Sequence[ItemMatrix], origins: Sequence[str]) -> ItemMatrix:
+    """The union of models and items. A cell given twice must agree, and counts once."""
+    if len(matrices) == 1:
+        return matrices[0]
+    models = {name: n for n, name in enumerate(dict.fromkeys(name for part in matrices for name in part.models))}
+    items = {name: n for n, name in enumerate(dict.fromkeys(name for part in matrices for name in part.items))}
+    totals = np.zeros((len(models), len(items)), np.float32)
+    counts = np.zeros(totals.shape, np.uint16)
+    owners = np.zeros(totals.shape, np.int32)
+    families = np.arange(len(items))
+    for index, part in enumerate(matrices):
+        columns = np.array([items[name] for name in part.items], np.intp)
+        block = np.ix_([models[name] for name in part.models], columns)
+        known, given = counts[block] > 0, part.counts > 0
+        earlier, later = totals[block] / np.maximum(counts[block], 1), part.means()
+        if len(clashes := np.argwhere(known & given & ~np.isclose(earlier, later))):
+            row, column = clashes[0]
+            raise InputError(
+                f"{part.models[row]} on {benchmark}, item {part.items[column]} is {earlier[row, column]:g} in "
+                f"{origins[owners[block][row, column]]} but {later[row, column]:g} in {origins[index]}. Keep one."
+            )
+        fresh = part.counts > counts[block]
+        totals[block] = np.where(fresh, part.totals, totals[block])
+        counts[block] = np.where(fresh, part.counts, counts[block])
+        owners[block] = np.where(fresh, index, owners[block])
+        for family in np.flatnonzero(np.bincount(part.families) > 1):
+            linked = families[columns[part.families == family]]
+            if linked.min() != linked.max():
+                families[np.isin(families, linked)] = linked.min()
+    numbered = np.unique(families, return_inverse=True)[1]
+    return ItemMatrix(tuple(models), tuple(items), totals, counts, numbered, all(part.binary for part in matrices))

@@ -1,0 +1,90 @@
+"""Item matrices: one file for each benchmark, with a column for each item."""
+
+import re
+from pathlib import PurePath
+
+import numpy as np
+
+from benchvalid.core.scores import ItemMatrix, Scores
+from benchvalid.errors import InputError
+from benchvalid.readers.catalogue import lookup
+from benchvalid.readers.scores.headers import FAMILY, ITEM, MODEL, NOT_LISTED, RELEASE_DATE, Listed, non_score_reason
+from benchvalid.readers.scores.item_matrix import model_means
+from benchvalid.readers.scores.merge import Part
+from benchvalid.readers.scores.model_facts import model_facts
+from benchvalid.readers.scores.wide import benchmark_share, label_column, model_rows, one_row_each
+from benchvalid.readers.tables import Table
+
+_ITEM_NAME = re.compile(r"(item|question|q|i|id|prompt|problem|doc|example|sample)?[\W_]*\d+", re.IGNORECASE)
+_BINARY = {"0", "1", "0.0", "1.0", "true", "false"}
+_SAMPLE = 12
+
+
+def benchmark_name(table: Table) -> str:
+    file, _, sheet = table.name.partition(".xlsx#")
+    return sheet or PurePath(file).stem
+
+
+def is_matrix(table: Table, listed: Listed, *, in_folder: bool) -> bool | None:
+    """Whether the columns are items rather than benchmarks; None where the table alone does not tell."""
+    sample = table.headers[1:][-_SAMPLE:]
+    if listed and any(header in listed for header in table.headers):
+        return False
+    numbered = 2 * sum(bool(_ITEM_NAME.fullmatch(header)) for header in sample) > len(sample)
+    if not in_folder:
+        return numbered and _is_binary(table, sample)
+    if numbered or table.headers[0] == table.find(*ITEM):
+        return True
+    name = benchmark_name(table)
+    if name in listed or _is_binary(table, sample):
+        return True
+    if benchmark_share([header for header in sample if name.lower() not in header.lower()], listed):
+        return False
+    return True if lookup(name) and len(table.headers) > _SAMPLE else None
+
+
+def _is_binary(table: Table, headers: tuple[str, ...]) -> bool:
+    columns = [{text.lower() for text in table.texts(header).drop_nulls().unique()} for header in headers]
+    return 4 * sum(bool(values) and values <= _BINARY for values in columns) > 3 * len(columns)
+
+
+def read_matrix(table: Table, listed: Listed) -> Part:
+    benchmark = benchmark_name(table)
+    if listed and benchmark not in listed:
+        return Part.of(Scores((), (), np.empty((0, 0)), left_out={benchmark: NOT_LISTED}, sources=(table.source,)))
+    if not table.find(*MODEL) and (label := table.find(*ITEM)):
+        table = table.transposed(label, [header for header in table.headers if header != label])
+    else:
+        label = label_column(table)
+    names, _, skipped = model_rows(table, label)
+    family, released = table.find(*FAMILY), table.find(*RELEASE_DATE)
+    reasons = {
+        **{header: non_score_reason(header) for header in table.headers if not header.isdigit()},
+        **dict.fromkeys(table.unnamed, "no header"),
+        family: "used as the model family",
+        released: "used as the release date",
+    }
+    left_out = {header: reason for header, reason in reasons.items() if header and header != label and reason}
+    items = [header for header in table.headers if header != label and header not in left_out]
+    if not items:
+        raise InputError(f"{table.name}: there are no item columns. Give a model column, then one for each item.")
+    models, grid, rows = one_row_each(table, names, table.matrix(items), items)
+    present = ~np.isnan(grid)
+    grid[~present] = 0
+    binary = bool(((grid == 0) | (grid == 1)).all())
+    totals, counts = grid.astype(np.float32, order="C"), present.astype(np.uint16, order="C")
+    families, dates = model_facts(table, names, family, released)
+    scores = Scores(
+        models,
+        (benchmark,),
+        model_means(grid, counts)[:, None],
+        {benchmark: ItemMatrix(models, tuple(items), totals, counts, np.arange(len(items)), binary)},
+        families=families,
+        release_dates=dates,
+        left_out=left_out,
+        findings=(*table.findings, *skipped),
+        sources=(table.source,),
+    )
+    # The part must not keep the table's text alive: a folder may hold many large ones.
+    places = [table.place(row) for row in rows]
+    return Part(scores, lambda model, _: places[model])

@@ -1,0 +1,159 @@
+"""Joining scores from several places, by model and benchmark."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from benchvalid.core.scores import ItemMatrix, Scores
+from benchvalid.core.text import listing, name_key
+from benchvalid.errors import InputError
+from benchvalid.readers.scores.item_matrix import join_matrices, model_means
+
+TOLERANCE = 1e-6
+"""Relative difference up to which two scores are one, as after a trip through single precision."""
+Fact = TypeVar("Fact")
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    scores: Scores
+    place: Callable[[int, int], str]
+    """Where the value at a row and column of the scores was written."""
+
+    @classmethod
+    def of(cls, scores: Scores) -> Self:
+        return cls(scores, lambda model, benchmark: _origin(scores))
+
+
+class _Spellings(dict[str, str]):
+    """The first spelling of each name."""
+
+    def __call__(self, name: str) -> str:
+        return self.setdefault(name_key(name), name)
+
+
+def differ(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Where both are present and not the same."""
+    return np.abs(first - second) > TOLERANCE * np.abs(first)
+
+
+def conflict(subject: str, values: tuple[float, float], places: tuple[str, str], remedy: str = "") -> InputError:
+    return InputError(
+        f"Conflicting duplicates: {subject} is {values[0]:.8g} at {places[0]} but {values[1]:.8g} at {places[1]}. "
+        + (remedy or "Keep one, or give them different names.")
+    )
+
+
+def merge_scores(parts: Iterable[Scores]) -> Scores:
+    """One grid from several. Equal duplicates count once; conflicting ones are refused."""
+    return merge_parts([Part.of(scores) for scores in parts])
+
+
+def merge_parts(parts: Sequence[Part]) -> Scores:
+    model, benchmark = _Spellings(), _Spellings()
+    parts = [Part(_respelled(part.scores, model, benchmark), part.place) for part in parts]
+    all_scores = [part.scores for part in parts]
+    models = {name: n for n, name in enumerate(model.values())}
+    benchmarks = {name: n for n, name in enumerate(benchmark.values())}
+    holders: dict[str, list[Scores]] = {}
+    for scores in all_scores:
+        for name in scores.items:
+            holders.setdefault(name, []).append(scores)
+    items = {
+        name: join_matrices(name, [scores.items[name] for scores in group], [_origin(scores) for scores in group])
+        for name, group in holders.items()
+    }
+    replies = [scores.replies for scores in all_scores if scores.replies is not None]
+    return Scores(
+        tuple(models),
+        tuple(benchmarks),
+        _join_values(parts, models, benchmarks, items),
+        items,
+        _join_replies(replies) if replies else None,
+        _join_facts("family", [(scores, scores.families) for scores in all_scores], model),
+        _join_facts("release date", [(scores, scores.release_dates) for scores in all_scores], model),
+        frozenset(
+            benchmark[key] for s in all_scores for name in s.lower_is_better if (key := name_key(name)) in benchmark
+        ),
+        {name: why for s in all_scores for name, why in s.left_out.items() if name_key(name) not in benchmark},
+        tuple(dict.fromkeys(finding for scores in all_scores for finding in scores.findings)),
+        tuple(dict.fromkeys(source for scores in all_scores for source in scores.sources)),
+    )
+
+
+def _origin(scores: Scores) -> str:
+    return listing((source.name for source in scores.sources), 3) or "the item rows"
+
+
+def _respelled(scores: Scores, model: _Spellings, benchmark: _Spellings) -> Scores:
+    models, benchmarks = tuple(map(model, scores.models)), tuple(map(benchmark, scores.benchmarks))
+    if (models, benchmarks) == (scores.models, scores.benchmarks):
+        return scores
+    items = {benchmark(name): replace(m, models=tuple(map(model, m.models))) for name, m in scores.items.items()}
+    replies = scores.replies
+    if replies is not None:
+        replies = replies.with_columns(
+            pl.col("model").replace(scores.models, models), pl.col("benchmark").replace(scores.benchmarks, benchmarks)
+        )
+    return replace(scores, models=models, benchmarks=benchmarks, items=items, replies=replies)
+
+
+def _join_values(
+    parts: Sequence[Part], models: Mapping[str, int], benchmarks: Mapping[str, int], items: Mapping[str, ItemMatrix]
+) -> NDArray[np.float64]:
+    values = np.full((len(models), len(benchmarks)), np.nan)
+    owners = np.zeros(values.shape, np.intp)
+    for index, part in enumerate(parts):
+        rows = np.array([models[name] for name in part.scores.models], np.intp)
+        for column, name in enumerate(part.scores.benchmarks):
+            cells = rows, benchmarks[name]
+            known, given = values[cells], _with_all_items(part.scores, column, items.get(name))
+            if len(clashes := np.flatnonzero(differ(known, given))):
+                row = int(clashes[0])
+                who, other = part.scores.models[row], parts[owners[cells][row]]
+                earlier = other.place(other.scores.models.index(who), other.scores.benchmarks.index(name))
+                raise conflict(f"{who} on {name}", (known[row], given[row]), (earlier, part.place(row, column)))
+            values[cells] = np.where(np.isnan(known), given, known)
+            owners[cells] = np.where(np.isnan(known), index, owners[cells])
+    return values
+
+
+def _with_all_items(scores: Scores, column: int, joined: ItemMatrix | None) -> NDArray[np.float64]:
+    """A column of scores, averaged again for each model that has more items elsewhere."""
+    values, own = scores.values[:, column].copy(), scores.items.get(scores.benchmarks[column])
+    if own is None or joined is None or own is joined:
+        return values
+    rows = [joined.models.index(name) for name in own.models]
+    means = model_means(joined.totals[rows], joined.counts[rows])
+    for row in np.flatnonzero(joined.counts[rows].sum(axis=1) != own.counts.sum(axis=1)):
+        values[scores.models.index(own.models[row])] = means[row]
+    return values
+
+
+def _join_replies(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """A reply given in two places counts once, while repeats within one place all stay."""
+    if len(frames) == 1:
+        return frames[0]
+    keys = ["model", "benchmark", "item"]
+    joined = pl.concat([frame.with_columns(part=pl.lit(n)) for n, frame in enumerate(frames)], how="diagonal")
+    scored = pl.col("score").count().over(*keys, "part")
+    best = pl.col("part").get(pl.col("scored").arg_max()).over(keys)
+    return joined.with_columns(scored=scored).filter(pl.col("part") == best).drop("part", "scored")
+
+
+def _join_facts(what: str, given: Sequence[tuple[Scores, Mapping[str, Fact]]], model: _Spellings) -> dict[str, Fact]:
+    first: dict[str, tuple[Scores, Fact]] = {}
+    for scores, facts in given:
+        for name, fact in facts.items():
+            if (spelled := model.get(name_key(name))) is None:
+                continue
+            other, known = first.setdefault(spelled, (scores, fact))
+            if name_key(str(known)) != name_key(str(fact)):
+                raise InputError(
+                    f"The {what} of {name} is '{known}' in {_origin(other)} but '{fact}' in {_origin(scores)}. Keep one."
+                )
+    return {name: fact for name, (_, fact) in first.items()}

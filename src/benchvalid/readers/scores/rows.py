@@ -1,0 +1,175 @@
+"""Typed long rows into scores, for tables and harness logs alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.provenance import Source
+from benchvalid.core.scores import ItemMatrix, Scores
+from benchvalid.core.text import count, listing, name_key, resolve
+from benchvalid.errors import InputError
+from benchvalid.readers.scores.item_matrix import model_means
+from benchvalid.readers.scores.merge import TOLERANCE, Part, conflict, merge_parts
+
+_REPLY = ("outcome", "answer", "target")
+Place = Callable[[int], str]
+
+
+def scores_from_rows(
+    rows: pl.DataFrame,
+    *,
+    scorer: str | None = None,
+    place: Place = lambda row: f"row {row + 1}",
+    findings: Sequence[Finding] = (),
+    sources: Sequence[Source] = (),
+) -> Scores:
+    """Scores from `model, benchmark, score` and any of `item, item_family, repeat, outcome, answer, target, scorer`.
+
+    A row without an item is a whole benchmark's score. `place` words a row's index for messages.
+    """
+    scores = merge_parts(parts_from_rows(rows, scorer, place))
+    return replace(scores, findings=(*findings, *scores.findings), sources=tuple(sources))
+
+
+def parts_from_rows(rows: pl.DataFrame, scorer: str | None, place: Place) -> list[Part]:
+    rows = rows.with_columns(pl.exclude("score").cast(pl.String), pl.col("score").cast(pl.Float64).fill_nan(None))
+    rows = rows.with_row_index("row")
+    for column in ("model", "benchmark", "item", "item_family", "scorer"):
+        if column in rows.columns:
+            rows = rows.with_columns(_one_spelling(rows[column]))
+    if len(
+        bad := rows.filter(pl.col("score").is_infinite() | pl.col("model").is_null() | pl.col("benchmark").is_null())
+    ):
+        raise InputError(f"{place(bad['row'][0])}: a row needs a model, a benchmark and a finite score. Correct it.")
+    rows, findings = _one_scorer(rows, scorer)
+    if "outcome" in rows.columns and (errored := rows["outcome"].eq_missing("errored")).any():
+        rows = rows.with_columns(score=pl.when(~errored).then("score"))
+        message = f"{count(int(errored.sum()), 'errored row')} counted as missing, not wrong."
+        findings.append(Finding("errored_rows", "info", "scores", message))
+    rows = _without_duplicates(rows, place)
+    itemised = rows["item"].is_not_null() if "item" in rows.columns else pl.repeat(False, rows.height, eager=True)
+    parts = [
+        _part(rows.filter(mask), items, place) for items, mask in ((True, itemised), (False, ~itemised)) if mask.any()
+    ]
+    return [*parts, Part.of(Scores((), (), np.empty((0, 0)), findings=tuple(findings)))]
+
+
+def _one_spelling(names: pl.Series) -> pl.Series:
+    first: dict[str, str] = {}
+    spelled = {name: first.setdefault(name_key(name), name) for name in names.unique(maintain_order=True).drop_nulls()}
+    return names if len(first) == len(spelled) else names.replace(spelled)
+
+
+def _one_scorer(rows: pl.DataFrame, scorer: str | None) -> tuple[pl.DataFrame, list[Finding]]:
+    """`scorer` settles the benchmarks that have several; one with a single scorer keeps it."""
+    if "scorer" not in rows.columns:
+        return rows, []
+    used = rows.group_by("benchmark", maintain_order=True).agg(
+        pl.col("scorer").drop_nulls().unique(maintain_order=True)
+    )
+    names = rows["scorer"].drop_nulls().unique(maintain_order=True).to_list()
+    chosen = None if scorer is None or not names else resolve(scorer, names, option="--scorer", what="scorer")
+    several = []
+    for benchmark, scorers in used.iter_rows():
+        if len(scorers) > 1:
+            if chosen not in scorers:
+                raise InputError(
+                    f"{benchmark} is scored by {listing(map(repr, scorers), 12)}. Choose one with --scorer."
+                )
+            several.append(benchmark)
+    if not several:
+        return rows, []
+    finding = Finding("scorer_chosen", "info", "scores", f"Used the scorer '{chosen}' for {listing(several)}.")
+    return rows.filter(~pl.col("benchmark").is_in(several) | (pl.col("scorer") == chosen)), [finding]
+
+
+def _without_duplicates(rows: pl.DataFrame, place: Place) -> pl.DataFrame:
+    keys = [key for key in ("model", "benchmark", "item", "repeat") if key in rows.columns]
+    # Hashes take far less memory than the keys; a collision only makes a row a suspect.
+    suspect = rows.select(keys).hash_rows().is_duplicated()
+    if not suspect.any():
+        return rows
+    twins = rows.filter(suspect)
+    scored = twins.drop_nulls("score").with_columns(
+        earlier=pl.col("row").first().over(keys), other=pl.col("score").first().over(keys)
+    )
+    clashes = scored.filter((pl.col("score") - pl.col("other")).abs() > TOLERANCE * pl.col("other").abs())
+    if clashes.height:
+        row = clashes.row(0, named=True)
+        subject = f"{row['model']} on {row['benchmark']}" + (f", item {row['item']}" if row.get("item") else "")
+        remedy = "Keep one, or tell them apart with an 'item' or 'repeat' column."
+        raise conflict(subject, (row["other"], row["score"]), (place(row["earlier"]), place(row["row"])), remedy)
+    kept = twins.sort(pl.col("score").is_null(), "row").unique(keys, keep="first")["row"]
+    return rows.filter(~suspect | rows["row"].is_in(kept.implode()))
+
+
+def _codes(names: pl.Series) -> tuple[tuple[str, ...], NDArray[np.intp]]:
+    """Distinct names in order of appearance, and each row's position among them."""
+    distinct = names.unique(maintain_order=True)
+    return tuple(distinct), names.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
+
+
+def _part(rows: pl.DataFrame, itemised: bool, place: Place) -> Part:
+    models, model_codes = _codes(rows["model"])
+    benchmarks, benchmark_codes = _codes(rows["benchmark"])
+    values = np.full((len(models), len(benchmarks)), np.nan)
+    items = {}
+    replies = None
+    if itemised:
+        position = {model: index for index, model in enumerate(models)}
+        for column, benchmark in enumerate(benchmarks):
+            items[benchmark], means = _item_matrix(rows.filter(benchmark_codes == column), place)
+            values[[position[model] for model in items[benchmark].models], column] = means
+        if any(name in rows.columns and rows[name].null_count() < rows.height for name in _REPLY):
+            texts = [name if name in rows.columns else pl.lit(None, pl.String).alias(name) for name in _REPLY]
+            replies = rows.select("model", "benchmark", "item", *texts, "score")
+    else:
+        totals, counts = _accumulate(model_codes, benchmark_codes, rows["score"], values.shape)
+        np.divide(totals, counts, out=values, where=counts > 0)
+
+    def cell(model: int, benchmark: int) -> str:
+        return place(rows["row"][int(np.argmax((model_codes == model) & (benchmark_codes == benchmark)))])
+
+    return Part(Scores(models, benchmarks, values, items, replies), cell)
+
+
+def _accumulate(
+    down: NDArray[np.intp], across: NDArray[np.intp], scores: pl.Series, shape: tuple[int, ...]
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    present = scores.is_not_null().to_numpy()
+    cells, size = (down * shape[1] + across)[present], shape[0] * shape[1]
+    totals = np.bincount(cells, scores.to_numpy()[present], size).astype(np.float64, copy=False)
+    return totals.reshape(shape), np.bincount(cells, minlength=size).reshape(shape)
+
+
+def _item_matrix(rows: pl.DataFrame, place: Place) -> tuple[ItemMatrix, NDArray[np.float64]]:
+    models, down = _codes(rows["model"])
+    items, across = _codes(rows["item"])
+    totals, counts = _accumulate(down, across, rows["score"], (len(models), len(items)))
+    if counts.max() > np.iinfo(np.uint16).max:
+        raise InputError(f"{rows['benchmark'][0]}: an item has over 65,535 repeats. Check the 'item' column.")
+    binary = bool(rows["score"].drop_nulls().is_in([0.0, 1.0]).all())
+    families = _item_families(rows, items, place)
+    matrix = ItemMatrix(models, items, totals.astype(np.float32), counts.astype(np.uint16), families, binary)
+    return matrix, model_means(totals, counts)
+
+
+def _item_families(rows: pl.DataFrame, items: Sequence[str], place: Place) -> NDArray[np.intp]:
+    if "item_family" not in rows.columns:
+        return np.arange(len(items))
+    pairs = rows.select("row", "item", "item_family").drop_nulls()
+    named: dict[str, tuple[int, str]] = {}
+    for row, item, family in pairs.unique(["item", "item_family"], keep="first", maintain_order=True).iter_rows():
+        earlier, known = named.setdefault(item, (row, family))
+        if known != family:
+            raise InputError(
+                f"Item '{item}' is in family '{known}' at {place(earlier)} but in '{family}' at {place(row)}. "
+                "Give each item of a benchmark its own name and one family."
+            )
+    numbers: dict[str | int, int] = {}
+    keys = [named[item][1] if item in named else index for index, item in enumerate(items)]
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)

@@ -1,0 +1,174 @@
+"""Tables with one column for each benchmark, or one for each model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.scores import Scores
+from benchvalid.core.text import listing
+from benchvalid.errors import InputError
+from benchvalid.readers.catalogue import lookup
+from benchvalid.readers.scores.headers import (
+    BENCHMARK,
+    FAMILY,
+    MODEL,
+    NOT_LISTED,
+    RELEASE_DATE,
+    SCORE,
+    SUMMARY,
+    Listed,
+    non_score_reason,
+    points_down,
+)
+from benchvalid.readers.scores.merge import Part, conflict, differ
+from benchvalid.readers.scores.model_facts import model_facts
+from benchvalid.readers.tables import Table
+
+_SAMPLE = 60
+
+
+def read_wide(table: Table, listed: Listed) -> Part:
+    label = label_column(table)
+    findings: list[Finding] = []
+    left_out: dict[str, str] = {}
+    if _models_in_columns(table, label, listed):
+        left_out = {header: why for header in table.headers if header != label and (why := _not_a_model(table, header))}
+        across = [header for header in table.headers if header != label and header not in left_out]
+        if not across:
+            raise InputError(f"{table.name}: no column holds scores. Give models in rows and benchmarks in columns.")
+        table = table.transposed(label, across)
+        message = f"{table.name} was read with models in columns ({listing(across, 3)}) and benchmarks in rows."
+        findings.append(Finding("models_in_columns", "info", table.name, message))
+    elif label != table.find(*MODEL):
+        examples = listing(table.texts(label).drop_nulls(), 3)
+        message = f"{table.name} has no 'model' column, so '{label}' was taken as the models ({examples})."
+        remedy = "If those are benchmarks, head the column 'benchmark'. For another column use --column model=HEADER."
+        findings.append(Finding("model_column_guessed", "warning", table.name, message, remedy))
+
+    names, rows, skipped = model_rows(table, label)
+    family, released = (
+        None if header is None or header in listed else header
+        for header in (table.find(*FAMILY), table.find(*RELEASE_DATE, "date"))
+    )
+    described = {label: "", family: "used as the model family", released: "used as the release date"}
+    columns: dict[str, NDArray[np.float64]] = {}
+    for header in table.headers:
+        reason = described[header] if header in described else _left_out_reason(table, header, listed)
+        if reason is None:
+            values = table.numbers(header, rows=names.is_not_null()).to_numpy()
+            reason = None if header in listed or lookup(header) else _reason_in_values(values[rows])
+            if reason is None:
+                columns[header] = values
+        if reason:
+            left_out[header] = reason
+
+    headers = list(columns)
+    grid = np.column_stack(list(columns.values())) if columns else np.empty((table.height, 0))
+    models, grid, origins = one_row_each(table, names, grid, headers)
+    families, dates = model_facts(table, names, family, released)
+    scores = Scores(
+        models,
+        tuple(map(listed.name, headers)),
+        grid,
+        families=families,
+        release_dates=dates,
+        lower_is_better=frozenset(listed.name(header) for header in headers if points_down(header)),
+        left_out=left_out,
+        findings=(*table.findings, *findings, *skipped),
+        sources=(table.source,),
+    )
+    return Part(scores, lambda model, benchmark: table.place(origins[model], headers[benchmark]))
+
+
+def label_column(table: Table) -> str:
+    """The column that names the rows."""
+    if found := table.find(*MODEL) or table.find("name"):
+        return found
+    for header in table.headers[:_SAMPLE]:
+        share, texts = table.numeric_share(header), table.texts(header)
+        if share is not None and share < 0.5 and header != table.find(*FAMILY) and 2 * texts.n_unique() > table.height:
+            return header
+    return table.require(*MODEL)
+
+
+def model_rows(table: Table, label: str) -> tuple[pl.Series, NDArray[np.intp], tuple[Finding, ...]]:
+    """Model names, null on rows such as 'Average'; the other rows' indices; and a finding about those skipped."""
+    names = table.names(label)
+    summaries = [name for name in names.unique(maintain_order=True) if non_score_reason(name) == SUMMARY]
+    if not summaries:
+        return names, np.arange(table.height), ()
+    kept = ~names.is_in(summaries)
+    message = f"{table.name}: skipped {listing(map(repr, summaries))} as a summary of other models."
+    finding = Finding("rows_skipped", "info", table.name, message)
+    return names.zip_with(kept, names.clear(len(names))), np.flatnonzero(kept.to_numpy()), (finding,)
+
+
+def one_row_each(
+    table: Table, names: pl.Series, grid: NDArray[np.float64], headers: Sequence[str]
+) -> tuple[tuple[str, ...], NDArray[np.float64], list[int]]:
+    """Join the rows that share a name. Returns the names, their values and each one's first row."""
+    first: dict[str, int] = {}
+    for row, name in enumerate(names):
+        if name is None or (earlier := first.setdefault(name, row)) == row:
+            continue
+        if len(clash := np.flatnonzero(differ(grid[earlier], grid[row]))):
+            column = int(clash[0])
+            places = table.place(earlier, headers[column]), table.place(row, headers[column])
+            raise conflict(f"{name} on {headers[column]}", (grid[earlier, column], grid[row, column]), places)
+        grid[earlier] = np.where(np.isnan(grid[earlier]), grid[row], grid[earlier])
+    rows = list(first.values())
+    return tuple(first), grid if len(rows) == len(grid) else grid[rows], rows
+
+
+def benchmark_share(names: Sequence[str], listed: Listed) -> float:
+    """The share of names known as benchmarks, from the user's table or the catalogue."""
+    sample = names[:_SAMPLE]
+    return sum(name in listed or lookup(listed.name(name)) is not None for name in sample) / max(1, len(sample))
+
+
+def _models_in_columns(table: Table, label: str, listed: Listed) -> bool:
+    down = table.texts(label).drop_nulls().to_list()
+    across = [header for header in table.headers if header != label]
+    listed_down, listed_across = (sum(name in listed for name in names) for names in (down, across))
+    if listed_down != listed_across:
+        return listed_down > listed_across
+    if label == table.find(*BENCHMARK):
+        return True
+    known = benchmark_share(down, listed)
+    return known >= 0.3 and known > 2 * benchmark_share(across, listed)
+
+
+def _not_a_model(table: Table, header: str) -> str | None:
+    if header in table.unnamed:
+        return "no header"
+    if header in (table.find("min"), table.find("max"), table.find("higher_is_better")):
+        return "a label"
+    return non_score_reason(header) or ("text" if table.numeric_share(header) == 0 else None)
+
+
+def _left_out_reason(table: Table, header: str, listed: Listed) -> str | None:
+    if header in listed:
+        return None
+    if header in table.unnamed:
+        return "no header"
+    if reason := non_score_reason(listed.name(header)):
+        return reason
+    if header == table.find(*SCORE):
+        return "names no benchmark"
+    share = table.numeric_share(header)
+    if listed:
+        return "text" if share == 0 else NOT_LISTED
+    if share is None:
+        return "no values"
+    # Mostly numbers, or a known benchmark: the rest are typos, which reading the column will name.
+    return "text" if share < 0.5 and lookup(header) is None else None
+
+
+def _reason_in_values(values: NDArray[np.float64]) -> str | None:
+    present = values[~np.isnan(values)]
+    if len(present) >= 5 and present[0] in (0, 1) and (np.diff(present) == 1).all():
+        return "a rank or row number"
+    return "a size" if len(present) and present.min() >= 1e7 else None
