@@ -143,11 +143,13 @@ def test_pandas_index():
 def test_real_grids_agree_with_pandas(data, pattern, left_out):
     paths = sorted(data.glob(pattern))
     scores = read_scores(paths)
-    assert set(scores.left_out) == left_out
+    empty = {name for name, reason in scores.left_out.items() if reason == "no values"}
+    assert set(scores.left_out) - empty == left_out
     ours = pd.DataFrame(scores.values, scores.models, scores.benchmarks)
     for path in paths:
         theirs = pd.read_csv(path, sep="\t" if path.suffix == ".tsv" else ",", index_col=0, na_values="-")
-        theirs = theirs.drop(columns=list(left_out), errors="ignore")
+        assert theirs.filter(empty).isna().all(axis=None)
+        theirs = theirs.drop(columns=list(scores.left_out), errors="ignore")
         np.testing.assert_allclose(ours.loc[theirs.index, theirs.columns], theirs)
 
 

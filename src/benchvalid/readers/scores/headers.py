@@ -21,14 +21,16 @@ SUMMARY = "a summary of other scores"
 _AVERAGE = "average|avg|mean|median|overall|total|sum|aggregate|composite"
 _REASONS = {
     SUMMARY: rf"((weighted|macro|micro|global|grand) )?({_AVERAGE})( ({_AVERAGE}|scores?|acc|accuracy|win ?rate|all))*",
-    "a rank or row number": r"((overall|mean|avg|average|arena) )?(rank|ranking|position|place)( ub)?|index|idx|id|row|no|",
+    "a rank or row number": r"((overall|mean|avg|average|arena) )?(rank|ranking|position|place)( ub)?"
+    r"|index|idx|id|row|no|",
     "a size": r"((model|active|total|n|num|number of|no of|log|log10|training|train|pre ?training) )*"
     r"(size|params?|parameters?|param(eter)? count|flops?|compute|tokens|data size|layers)( (in )?([bmt]|billions?))?"
     r"|context( length| window| size)?",
     "a date": r"(\w+ )?(date|year|timestamp|cutoff)|released?|created( at)?|updated( at)?|date \w+",
     "a cost or speed": r"((input|output|total|co2|avg|mean) )?(cost|price|latency|speed|throughput|runtime|time)"
     r"( usd| ms| s| per .*)?",
-    "a count": r"n|count|votes|likes|downloads|hub|seed|version|(n |num )?(few ?)?shots?|(\w+ )?(samples|games)|(n|num) items",
+    "a count": r"n|count|votes|likes|downloads|hub|seed|version|(n |num )?(few ?)?shots?"
+    r"|(\w+ )?(samples|games)|(n|num) items",
     "a margin of error": r"(.* )?(stderr|std|stdev|std (err|error|dev)|standard (error|deviation)|se|sd|ci|ci95)",
 }
 _PATTERNS = {reason: re.compile(pattern) for reason, pattern in _REASONS.items()}

@@ -30,7 +30,7 @@ def join_matrices(benchmark: str, matrices: Sequence[ItemMatrix], origins: Seque
     families = np.arange(len(items))
     for index, part in enumerate(matrices):
         columns = np.array([items[name] for name in part.items], np.intp)
-        block = np.ix_([models[name] for name in part.models], columns)
+        block = np.ix_(np.array([models[name] for name in part.models], np.intp), columns)
         known, given = counts[block] > 0, part.counts > 0
         earlier, later = totals[block] / np.maximum(counts[block], 1), part.means()
         if len(clashes := np.argwhere(known & given & ~np.isclose(earlier, later))):

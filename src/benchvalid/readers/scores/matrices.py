@@ -58,13 +58,10 @@ def read_matrix(table: Table, listed: Listed) -> Part:
         label = label_column(table)
     names, _, skipped = model_rows(table, label)
     family, released = table.find(*FAMILY), table.find(*RELEASE_DATE)
-    reasons = {
-        **{header: non_score_reason(header) for header in table.headers if not header.isdigit()},
-        **dict.fromkeys(table.unnamed, "no header"),
-        family: "used as the model family",
-        released: "used as the release date",
-    }
-    left_out = {header: reason for header, reason in reasons.items() if header and header != label and reason}
+    described = {family: "used as the model family", released: "used as the release date"}
+    reasons = {header: described.get(header) or non_score_reason(header) for header in table.headers}
+    reasons |= dict.fromkeys(table.unnamed, "no header")
+    left_out = {header: reason for header, reason in reasons.items() if header != label and reason}
     items = [header for header in table.headers if header != label and header not in left_out]
     if not items:
         raise InputError(f"{table.name}: there are no item columns. Give a model column, then one for each item.")

@@ -154,6 +154,7 @@ def _join_facts(what: str, given: Sequence[tuple[Scores, Mapping[str, Fact]]], m
             other, known = first.setdefault(spelled, (scores, fact))
             if name_key(str(known)) != name_key(str(fact)):
                 raise InputError(
-                    f"The {what} of {name} is '{known}' in {_origin(other)} but '{fact}' in {_origin(scores)}. Keep one."
+                    f"The {what} of {name} is '{known}' in {_origin(other)} but '{fact}' in {_origin(scores)}. "
+                    "Keep one."
                 )
     return {name: fact for name, (_, fact) in first.items()}

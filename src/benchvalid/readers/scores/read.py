@@ -74,7 +74,9 @@ class _Reader:
         files, nested = _table_files(folder), _table_files(folder / "items") if (folder / "items").is_dir() else []
         if not files and not nested:
             raise InputError(f"{folder}: there are no tables here. Give a folder with one file for each benchmark.")
-        undecided, wide, any_matrix = [], [], folder.resolve().name == "items"
+        undecided: list[Table] = []
+        wide: list[Table] = []
+        any_matrix = folder.resolve().name == "items"
         for path in [*nested, *files]:
             for table in self._score_tables(path, path.relative_to(folder).as_posix()):
                 matrix = is_matrix(table, self.listed, in_folder=True)

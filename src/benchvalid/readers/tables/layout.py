@@ -17,6 +17,7 @@ _SEARCHED_ROWS = 40
 _NOTE = re.compile(r"^[#*†©]|^(notes?|sources?|generated|exported|end of)\b|: |^\(?\d+ rows|(\S+ ){5}", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|average|avg\.?|mean|median):?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[\d.,]+ ?%?")
+_UNNAMED = re.compile(r"Unnamed: \d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ def lay_out(sheet: Sheet, name: str, expected: Collection[str]) -> Layout:
     seen: dict[str, str] = {}
     unnamed = set()
     for index, header in enumerate(headers):
-        if not header or re.fullmatch(r"Unnamed: \d+", header):
+        if not header or _UNNAMED.fullmatch(header):
             if not used[index]:
                 continue
             header = f"column {index + 1}"

@@ -1,0 +1,80 @@
+"""Each command's options, checked in one place for flags, config files and keywords. Imports no numerical library."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from benchvalid.core.text import nearest
+from benchvalid.errors import InputError
+
+
+def _as_list(value: object) -> object:
+    """Let one value stand for a list of one, and a pair or a mapping's entry for 'LEFT:RIGHT'."""
+    if isinstance(value, str):
+        return [value]
+    entries = list(value.items()) if isinstance(value, Mapping) else value
+    if isinstance(entries, list | tuple | set | frozenset):
+        return [":".join(map(str, entry)) if isinstance(entry, list | tuple) else entry for entry in entries]
+    return value
+
+
+Names = Annotated[list[str], BeforeValidator(_as_list)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Seed = Annotated[int, Field(ge=0)]
+
+
+class Checked(BaseModel):
+    """Settings that refuse unknown names and out-of-range values with a message for people."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], where: str = "") -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problems = []
+            for problem in error.errors()[:3]:
+                place = ".".join(map(str, problem["loc"]))
+                reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+                if problem["type"] == "extra_forbidden":
+                    close = nearest(place, cls.model_fields)
+                    reason = "there is no such option" + (f"; did you mean '{close}'" if close else "")
+                elif not isinstance(problem["input"], dict):
+                    reason += f" (got {problem['input']!r})"
+                problems.append(f"{place}: {reason}." if place else f"{reason}.")
+            raise InputError(f"{where}{', ' if where else ''}{' '.join(problems)}") from error
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """The options among a function's arguments."""
+        return cls.checked({name: arguments[name] for name in cls.model_fields})
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """A TOML file, also as Windows editors save it."""
+    try:
+        content = path.read_bytes()
+        return tomllib.loads(content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}, byte {error.start}: is not UTF-8 text. Save the file as UTF-8.") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid TOML: {error}. Correct that line; text needs quotes.") from error
+
+
+def assignments(entries: object, option: str, form: str) -> dict[str, Any]:
+    """A mapping, from one or from entries written 'LEFT=RIGHT'."""
+    if entries is None or isinstance(entries, Mapping):
+        return dict(entries or {})
+    parsed = {}
+    for entry in entries if isinstance(entries, list | tuple) else [entries]:
+        left, _, right = (part.strip() for part in str(entry).partition("="))
+        if not left or not right or left in parsed:
+            raise InputError(f"{option} '{entry}': write it as {form}, once for each name.")
+        parsed[left] = right
+    return parsed

@@ -1,0 +1,117 @@
+"""The plain record that result.json holds."""
+
+import json
+import platform
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import polars as pl
+from pydantic import BaseModel, Field, ValidationError
+
+from benchvalid.core.findings import Finding, by_importance
+from benchvalid.core.provenance import Source
+from benchvalid.core.tables import Evidence, Row, without_nan
+from benchvalid.errors import InputError
+
+SCHEMA = 1
+_TYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64, "boolean": pl.Boolean}
+
+
+class _Saved(BaseModel):
+    version: int = Field(alias="schema")
+    kind: str
+    settings: dict[str, Any]
+    inputs: list[Source]
+    versions: dict[str, str]
+    findings: list[Finding]
+    columns: dict[str, dict[str, Literal["text", "number", "integer", "boolean"]]]
+    tables: dict[str, list[Any]]
+
+
+def _versions() -> dict[str, str]:
+    packages = ("benchvalid", "numpy", "scipy", "polars")
+    return {"python": platform.python_version(), **{package: version(package) for package in packages}}
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Everything an audit found, and enough to draw its page again."""
+
+    kind: str
+    settings: Mapping[str, Any]
+    inputs: tuple[Source, ...]
+    findings: tuple[Finding, ...]
+    tables: Mapping[str, pl.DataFrame]
+    versions: Mapping[str, str] = field(default_factory=_versions)
+
+    @classmethod
+    def of(cls, kind: str, evidence: Evidence, settings: Mapping[str, Any], inputs: Iterable[Source]) -> Self:
+        tables = {name: without_nan(table) for name, table in evidence.tables.items()}
+        return cls(kind, dict(settings), tuple(dict.fromkeys(inputs)), tuple(by_importance(evidence.findings)), tables)
+
+    def rows(self, table: str, **equal: object) -> list[Row]:
+        """The rows of a table whose columns have these values; none if there is no such table."""
+        if table not in self.tables:
+            return []
+        found = self.tables[table]
+        return (found.filter(**equal) if equal else found).to_dicts()
+
+    def to_json(self) -> str:
+        """Strict JSON, one table row to a line. `columns` keeps the shape of a table that is empty or all null."""
+        head = {
+            "schema": SCHEMA,
+            "kind": self.kind,
+            "settings": self.settings,
+            "inputs": [asdict(source) for source in self.inputs],
+            "versions": self.versions,
+            "findings": [asdict(finding) for finding in self.findings],
+            "columns": {
+                name: {column: _type_name(kind) for column, kind in table.schema.items()}
+                for name, table in self.tables.items()
+            },
+        }
+        tables = ",\n".join(
+            f"  {json.dumps(name)}: [\n" + table.write_ndjson().rstrip("\n").replace("\n", ",\n") + "\n  ]"
+            for name, table in self.tables.items()
+        )
+        return (
+            json.dumps(head, indent=1, allow_nan=False).removesuffix("\n}") + f',\n "tables": {{\n{tables}\n }}\n}}\n'
+        )
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Open a result.json, or the one in a folder."""
+        path = path / "result.json" if path.is_dir() else path
+        remedy = "Give the result.json that a benchvalid command wrote, or run that command again."
+        try:
+            content = json.loads(path.read_bytes())
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read ({error.strerror}). {remedy}") from error
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}: is not complete JSON ({error}). {remedy}") from error
+        schema = content.get("schema") if isinstance(content, dict) else None
+        if isinstance(schema, int) and schema > SCHEMA:
+            raise InputError(f"{path}: has schema {schema}, and this version reads up to {SCHEMA}. Upgrade benchvalid.")
+        try:
+            saved = _Saved.model_validate(content)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"])) or "top level"
+            raise InputError(f"{path}, {place}: {first['msg']}. {remedy}") from error
+        tables = {}
+        for name, rows in saved.tables.items():
+            try:
+                types = {column: _TYPES[kind] for column, kind in saved.columns[name].items()}
+                tables[name] = pl.DataFrame({column: [row[column] for row in rows] for column in types}, schema=types)
+            except (KeyError, TypeError, OverflowError, pl.exceptions.PolarsError) as error:
+                raise InputError(f"{path}, table '{name}': its rows do not match its columns. {remedy}") from error
+        return cls(saved.kind, saved.settings, tuple(saved.inputs), tuple(saved.findings), tables, saved.versions)
+
+
+def _type_name(kind: pl.DataType) -> str:
+    if kind.is_numeric():
+        return "number" if kind.is_float() else "integer"
+    return "boolean" if kind == pl.Boolean else "text"

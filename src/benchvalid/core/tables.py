@@ -1,0 +1,40 @@
+"""Result tables: Polars frames whose undefined cells are null."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from benchvalid.core.findings import Finding
+
+Row = dict[str, Any]
+ESTIMATE: dict[str, type] = {"estimate": float, "low": float, "high": float}
+
+
+def frame(rows: Iterable[Mapping[str, Any]], /, **columns: type) -> pl.DataFrame:
+    """A table with these columns and types even when it has no row. A key that a row lacks is null."""
+    listed = list(rows)
+    cells = {
+        name: [None if (cell := row.get(name)) is None else kind(cell) for row in listed]
+        for name, kind in columns.items()
+    }
+    return without_nan(pl.DataFrame(cells, schema=columns))
+
+
+def without_nan(table: pl.DataFrame) -> pl.DataFrame:
+    """Turn NaN and infinity, which JSON lacks, into null."""
+    floats = [name for name, kind in table.schema.items() if kind.is_float()]
+    return table.with_columns(pl.when(pl.col(name).is_finite()).then(pl.col(name).cast(pl.Float64)) for name in floats)
+
+
+@dataclass
+class Evidence:
+    """What an analysis returns."""
+
+    tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+    def add(self, other: "Evidence") -> None:
+        self.tables.update(other.tables)
+        self.findings.extend(other.findings)

@@ -1,0 +1,34 @@
+"""Array types, and arithmetic for which 'undefined' is an ordinary answer."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """top / bottom, NaN where bottom is not positive."""
+    top, bottom = np.broadcast_arrays(np.asarray(top, dtype=float), np.asarray(bottom, dtype=float))
+    return np.asarray(np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0))
+
+
+def mean_of_defined(values: Floats, axis: int = 0) -> Floats:
+    """The mean of what is not NaN, and NaN without a warning where nothing is."""
+    present = ~np.isnan(values)
+    return ratio(np.where(present, values, 0).sum(axis), present.sum(axis))
+
+
+def codes(labels: ArrayLike) -> NDArray[np.intp]:
+    """Number distinct labels from 0, in sorted order."""
+    return np.unique(np.asarray(labels), return_inverse=True)[1]
+
+
+def sum_by(groups: Ints, values: Floats, size: int) -> Floats:
+    """Sum the last axis of `values` within each of `size` groups."""
+    flat = values.reshape(-1, values.shape[-1])
+    sums = np.array([np.bincount(groups, row, size) for row in flat], dtype=float)
+    return sums.reshape(*values.shape[:-1], size)

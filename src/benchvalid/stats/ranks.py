@@ -1,0 +1,175 @@
+"""Weighted Spearman correlations of every pair of columns, under many weight vectors at once.
+
+A row's centred rank is the weight below it minus the weight above it. That is linear in the weights, so the ranks of
+all resamples are one product with a matrix of signs, and their weighted mean is zero by construction.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from benchvalid.stats.arrays import Floats, Ints, ratio
+
+MOST_ROWS_FOR_SIGNS = 300
+"""The matrix of signs is quadratic in rows; above this, sorting once and summing weights is faster."""
+_CACHED_CELLS = 160_000
+
+
+def pair_numbers(columns: int) -> Ints:
+    """Where the pair (a, b) stands among the results of `spearman_pairs`; -1 on the diagonal."""
+    numbers = np.full((columns, columns), -1)
+    a, b = np.triu_indices(columns, 1)
+    numbers[a, b] = numbers[b, a] = np.arange(len(a))
+    return numbers
+
+
+def spearman_pairs(values: Floats, weights: Floats, given: Floats | None = None) -> Floats:
+    """Rho for each pair of columns, in np.triu_indices order, under each column of `weights`.
+
+    Each pair is ranked again on the rows that it shares. With `given`, a complete covariate, the correlations are
+    partial. Rho is NaN where a column is constant.
+    """
+    weights = _narrowest_exact(weights)
+    numbers = pair_numbers(values.shape[1])
+    rho = np.full((values.shape[1] * (values.shape[1] - 1) // 2, weights.shape[1]), np.nan)
+    for rows, left, right in _complete_blocks(values):
+        own = np.arange(len(left))
+        columns = left if right is None else np.concatenate([left, right])
+        if right is None:
+            a, b = np.triu_indices(len(left), 1)
+        else:
+            a, b = np.repeat(own, len(right)), np.tile(np.arange(len(left), len(columns)), len(left))
+        block = values[rows[:, None], columns]
+        target = numbers[columns[a], columns[b]]
+        if given is None:
+            rho[target] = _correlate(block, weights[rows], a, b)
+        else:
+            every = np.arange(len(columns))
+            a_all, b_all = np.concatenate([a, every]), np.concatenate([b, np.full(len(columns), len(columns))])
+            both = _correlate(np.column_stack([block, given[rows]]), weights[rows], a_all, b_all)
+            # A covariate that is constant on these rows explains nothing.
+            plain, with_given = both[: len(a)], np.nan_to_num(both[len(a) :])
+            free = np.where(np.abs(with_given) < 1 - 1e-9, 1 - with_given**2, 0)
+            rho[target] = ratio(plain - with_given[a] * with_given[b], np.sqrt(free[a] * free[b]))
+    return np.clip(rho, -1, 1, out=rho)
+
+
+def spearman(x: Floats, y: Floats, weights: Floats | None = None) -> float:
+    """Rho of two vectors on the rows that they share."""
+    weights = np.ones(len(x)) if weights is None else weights
+    return float(spearman_pairs(np.column_stack([x, y]), weights[:, None])[0, 0])
+
+
+def spearman_by_column(x: Floats, y: Floats, weights: Floats) -> Floats:
+    """Rho of x[:, r] with y[:, r] under weights[:, r], for values that themselves change with the resample."""
+    x, y, weights = np.broadcast_arrays(x, y, weights)
+    weights = np.where(np.isnan(x) | np.isnan(y), 0, weights)
+    x, y = centred_ranks(x, weights), centred_ranks(y, weights)
+    spread = np.sqrt((weights * x * x).sum(0) * (weights * y * y).sum(0))
+    return np.clip(ratio((weights * x * y).sum(0), np.where(spread > 1e-12, spread, 0)), -1, 1)
+
+
+def centred_ranks(values: Floats, weights: Floats) -> Floats:
+    """Weight below minus weight above, down each column. Give NaN values no weight."""
+    order = np.argsort(values, axis=0)
+    ordered, weights = np.take_along_axis(values, order, 0), np.take_along_axis(weights, order, 0)
+    through = np.cumsum(weights, axis=0)
+    starts, ends = np.ones(values.shape, dtype=bool), np.ones(values.shape, dtype=bool)
+    starts[1:] = ends[:-1] = ordered[1:] != ordered[:-1]
+    below = np.maximum.accumulate(np.where(starts, through - weights, 0), axis=0)
+    up_to = np.minimum.accumulate(np.where(ends, through, np.inf)[::-1], axis=0)[::-1]
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, below + up_to - through[-1:], 0)
+    return ranks
+
+
+def places(values: Floats) -> Floats:
+    """Leaderboard places down each column: 1 is the highest, ties share the mean place, NaN stays NaN."""
+    present = ~np.isnan(values)
+    return np.where(present, (present.sum(0) + 1 - centred_ranks(values, present.astype(float))) / 2, np.nan)
+
+
+def _narrowest_exact(weights: Floats) -> Floats:
+    """Single precision halves the work, and is exact while every sum is a whole number below 2**24."""
+    if weights.size and weights.sum(0).max() ** 3 < 2**24 and np.array_equal(weights, np.rint(weights)):
+        return np.ascontiguousarray(weights, dtype=np.float32)
+    return np.ascontiguousarray(weights, dtype=np.float64)
+
+
+def _complete_blocks(values: Floats) -> Iterator[tuple[Ints, Ints, Ints | None]]:
+    """Shared rows and columns for each pair of missingness patterns; None where a pattern meets itself."""
+    present = ~np.isnan(values)
+    patterns: dict[bytes, list[int]] = {}
+    for column in range(values.shape[1]):
+        patterns.setdefault(present[:, column].tobytes(), []).append(column)
+    for left, right in combinations_with_replacement([np.array(group) for group in patterns.values()], 2):
+        rows = np.flatnonzero(present[:, left[0]] & present[:, right[0]])
+        if len(rows) > 1 and (left is not right or len(left) > 1):
+            yield rows, left, None if left is right else right
+
+
+def _correlate(block: Floats, weights: Floats, a: Ints, b: Ints) -> Floats:
+    """Rho of columns a[i] and b[i] of a block with no missing cell."""
+    rows, columns = block.shape
+    ranker = _Signs(block, weights.dtype) if rows <= MOST_ROWS_FOR_SIGNS else _Sorted(block)
+    rho = np.empty((len(a), weights.shape[1]))
+    batch = max(_CACHED_CELLS // block.size, 16)
+    for start in range(0, weights.shape[1], batch):
+        part = weights[:, start : start + batch]
+        if columns <= 3:
+            ranks = ranker.by_column(part)
+            weighted = ranks * part
+            squares = np.einsum("kir,kir->kr", weighted, ranks)
+            products = np.array([np.einsum("ir,ir->r", weighted[i], ranks[j]) for i, j in zip(a, b, strict=True)])
+        else:
+            ranks = ranker.by_resample(part)
+            gram = (ranks.transpose(0, 2, 1) @ (ranks * part.T[:, :, None])).reshape(len(ranks), -1).T
+            squares, products = gram[:: columns + 1], gram[a * columns + b]
+        scale = 1 / np.sqrt(np.where(squares > 1e-12, squares, np.nan), dtype=float)
+        np.multiply(scale[a] * scale[b], products, out=rho[:, start : start + batch])
+    return rho
+
+
+class _Signs:
+    """Centred ranks as a matrix product."""
+
+    def __init__(self, block: Floats, dtype: np.dtype[np.floating]) -> None:
+        self.signs = np.sign(block.T[:, :, None] - block.T[:, None, :]).astype(dtype)
+        self._flat: Floats | None = None
+
+    def by_column(self, weights: Floats) -> Floats:
+        """Columns by rows by resamples."""
+        columns, rows, _ = self.signs.shape
+        return (self.signs.reshape(-1, rows) @ weights).reshape(columns, rows, -1)
+
+    def by_resample(self, weights: Floats) -> Floats:
+        """Resamples by rows by columns."""
+        columns, rows, _ = self.signs.shape
+        if self._flat is None:
+            self._flat = np.ascontiguousarray(self.signs.transpose(2, 1, 0)).reshape(rows, -1)
+        return (weights.T @ self._flat).reshape(-1, rows, columns)
+
+
+class _Sorted:
+    """Centred ranks as cumulative sums of the weights, in an order found once."""
+
+    def __init__(self, block: Floats) -> None:
+        self.columns = []
+        for column in block.T:
+            order = np.argsort(column)
+            _, run, lengths = np.unique(column, return_inverse=True, return_counts=True)
+            ends = np.cumsum(lengths)
+            self.columns.append((order, (ends - lengths)[run], ends[run]))
+
+    def by_column(self, weights: Floats) -> Floats:
+        ranks = np.empty((len(self.columns), *weights.shape))
+        through = np.zeros((len(weights) + 1, weights.shape[1]))
+        for column, (order, start, end) in zip(ranks, self.columns, strict=True):
+            np.cumsum(weights[order], axis=0, out=through[1:])
+            np.add(through[start], through[end], out=column)
+            column -= through[-1]
+        return ranks
+
+    def by_resample(self, weights: Floats) -> Floats:
+        return np.ascontiguousarray(self.by_column(weights).transpose(2, 1, 0))

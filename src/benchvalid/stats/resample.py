@@ -1,0 +1,157 @@
+"""The one resampling engine: delete-a-cluster jackknife and cluster bootstrap.
+
+A resample is a vector of cluster multiplicities. A statistic is an array whose last axis holds its value on the full
+data and then on each resample, so that sums and differences of statistics carry their uncertainty with them.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtr, stdtrit
+
+from benchvalid.stats.arrays import Floats, Ints, ratio, sum_by
+
+UNBOUNDED = (-math.inf, math.inf)
+TIE = 1e-12
+"""Resampled values this close count as equal, so that rounding cannot decide a p-value."""
+
+
+class Estimate(NamedTuple):
+    """A value and its interval. NaN is undefined, and compares false with every threshold."""
+
+    estimate: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+    def row(self) -> dict[str, float]:
+        return self._asdict()
+
+
+@dataclass(frozen=True, eq=False)
+class Resamples:
+    """A fixed set of resamples of `clusters` clusters."""
+
+    clusters: int
+    size: int
+    fewest: int
+    """With fewer clusters than this there is no interval and no p-value."""
+    deleted_in: Ints | None = None
+    """Jackknife: the resample that leaves out each cluster."""
+    drawn: Floats | None = None
+    """Bootstrap: multiplicities, clusters by (1 + size)."""
+
+    @classmethod
+    def jackknife(cls, clusters: int, *, seed: int = 0, fewest: int = 5, most_groups: int = 100) -> Self:
+        """Leave out each cluster in turn, or `most_groups` seeded groups of them where there are more."""
+        order = np.random.default_rng(seed).permutation(clusters) if clusters > most_groups else np.arange(clusters)
+        return cls(clusters, min(clusters, most_groups), fewest, deleted_in=order % most_groups)
+
+    @classmethod
+    def bootstrap(cls, clusters: int, draws: int, *, seed: int = 0, fewest: int = 5) -> Self:
+        """Draw as many clusters as there are, with replacement."""
+        drawn = np.ones((clusters, 1 + draws), dtype=np.float32)
+        generator = np.random.default_rng(seed)
+        for start in range(1, draws + 1, 500):
+            batch = min(500, draws + 1 - start)
+            drawn[:, start : start + batch] = generator.multinomial(clusters, np.full(clusters, 1 / clusters), batch).T
+        return cls(clusters, draws, fewest, drawn=drawn)
+
+    def multiplicities(self) -> Floats:
+        """How often each cluster occurs: clusters by (1 + size)."""
+        if self.drawn is not None:
+            return self.drawn
+        return np.asarray(np.asarray(self.deleted_in)[:, None] != np.arange(-1, self.size), dtype=float)
+
+    def sums(self, per_cluster: Floats) -> Floats:
+        """Totals of a last axis of clusters, as a statistic."""
+        if self.deleted_in is None:
+            return np.asarray(np.asarray(per_cluster, dtype=float) @ self.multiplicities())
+        total = per_cluster.sum(-1, keepdims=True, dtype=float)
+        return np.concatenate([total, total - sum_by(self.deleted_in, per_cluster, self.size)], axis=-1)
+
+    def means(self, per_cluster: Floats) -> Floats:
+        """Means over the clusters that are not NaN, as a statistic."""
+        present = ~np.isnan(per_cluster)
+        return ratio(self.sums(np.where(present, per_cluster, 0)), self.sums(present.astype(float)))
+
+    def standard_error(self, statistic: Floats) -> Floats:
+        """The jackknife standard error, about the full-data value."""
+        squares = np.square(statistic[..., 1:] - statistic[..., :1]).sum(-1)
+        return np.asarray(np.sqrt((self.size - 1) / self.size * squares))
+
+    def intervals(
+        self,
+        statistic: Floats,
+        bounds: tuple[float, float] = UNBOUNDED,
+        *,
+        level: float = 0.95,
+        clusters: ArrayLike | None = None,
+    ) -> Floats:
+        """Estimate, low and high on a new last axis. `clusters` counts those with data, if not all have."""
+        value = statistic[..., 0]
+        informed, freedom = self._support(clusters)
+        tail = (1 - level) / 2
+        low: Floats
+        high: Floats
+        if self.drawn is None:
+            half = stdtrit(freedom, 1 - tail) * self.standard_error(statistic)
+            low, high = value - half, value + half
+        else:
+            low, high = _percentiles(statistic[..., 1:], tail)
+        ends = [np.where(informed & ~np.isnan(value), np.clip(end, *bounds), np.nan) for end in (low, high)]
+        return np.stack([value, *ends], axis=-1)
+
+    def estimate(
+        self,
+        statistic: Floats,
+        bounds: tuple[float, float] = UNBOUNDED,
+        *,
+        level: float = 0.95,
+        clusters: int | None = None,
+    ) -> Estimate:
+        """`intervals` for a single statistic."""
+        return Estimate(*self.intervals(statistic, bounds, level=level, clusters=clusters).tolist())
+
+    def p_above_zero(self, statistic: Floats, clusters: int | None = None) -> float:
+        """The one-sided p-value for a single statistic being above zero."""
+        informed, freedom = self._support(clusters)
+        if not informed or math.isnan(statistic[0]):
+            return math.nan
+        if self.drawn is not None:
+            return sampled_p(np.count_nonzero(statistic[1:] <= TIE), np.count_nonzero(~np.isnan(statistic[1:])))
+        return float(stdtr(freedom, -statistic[0] / np.maximum(self.standard_error(statistic), 1e-9)))
+
+    def _support(self, clusters: ArrayLike | None) -> tuple[Floats, Ints]:
+        present = np.asarray(self.clusters if clusters is None else clusters)
+        return np.asarray(present >= max(self.fewest, 2)), np.maximum(np.minimum(present, self.size) - 1, 1)
+
+
+def sampled_p(as_extreme: int | np.integer, samples: int | np.integer) -> float:
+    """A Monte Carlo p-value, which counts the observed data as one more sample."""
+    return float((as_extreme + 1) / (samples + 1))
+
+
+def clusters_needed(result: Estimate, threshold: float, clusters: int) -> int | None:
+    """Roughly how many clusters would put the interval on one side of `threshold`, if the estimate stayed put."""
+    half = max(result.high - result.estimate, result.estimate - result.low)
+    distance = abs(result.estimate - threshold)
+    if not (distance > 1e-9 and math.isfinite(half)):
+        return None
+    return max(clusters + 1, math.ceil(clusters * (half / distance) ** 2))
+
+
+def _percentiles(draws: Floats, tail: float) -> tuple[Floats, Floats]:
+    """Linear-interpolation quantiles that skip NaN; one sort is several times faster than np.nanquantile."""
+    ordered = np.sort(draws, axis=-1)
+    last = np.maximum((~np.isnan(ordered)).sum(-1, keepdims=True) - 1, 0)
+
+    def at(share: float) -> Floats:
+        position = last * share
+        below = np.take_along_axis(ordered, np.floor(position).astype(int), -1)
+        above = np.take_along_axis(ordered, np.ceil(position).astype(int), -1)
+        return np.asarray((below + (above - below) * (position % 1))[..., 0])
+
+    return at(tail), at(1 - tail)
