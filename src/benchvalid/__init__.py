@@ -1,1 +1,29 @@
 """Does this AI benchmark score mean what its label says?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from benchvalid.core.findings import Finding
+from benchvalid.errors import InputError
+
+if TYPE_CHECKING:
+    from benchvalid.api.demo import demo
+    from benchvalid.api.result import Result, load
+    from benchvalid.api.validity import validity
+
+__all__ = ["Finding", "InputError", "Result", "demo", "load", "validity"]
+
+_HOMES = {"Result": "result", "load": "result"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Import on first use, so that `benchvalid --help` loads no numerical library."""
+        if name == "__version__":
+            return import_module("importlib.metadata").version("benchvalid")
+        if name not in __all__:
+            raise AttributeError(f"module 'benchvalid' has no attribute '{name}'")
+        return getattr(import_module(f"benchvalid.api.{_HOMES.get(name, name)}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

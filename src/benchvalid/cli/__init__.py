@@ -1,0 +1,35 @@
+"""The command line: arguments, terminal output and exit status."""
+
+from collections.abc import Sequence
+
+from cyclopts import CycloptsError
+from pydantic import ValidationError
+
+from benchvalid.cli.commands import app
+from benchvalid.cli.terminal import complain, tolerate_any_encoding
+from benchvalid.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    tolerate_any_encoding()
+    try:
+        status = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
+    except CycloptsError as error:
+        complain(f"{_usage_problem(error)}\nSee --help for the options.")
+        return 2
+    except InputError as error:
+        complain(str(error))
+        return 2
+    except KeyboardInterrupt:
+        complain("Interrupted.")
+        return 130
+    return int(status or 0)
+
+
+def _usage_problem(error: CycloptsError) -> str:
+    if not isinstance(error.__cause__, ValidationError):
+        return str(error)
+    problem = error.__cause__.errors()[0]
+    flag = "".join(f"--{name}: ".replace("_", "-") for name in problem["loc"][:1])
+    return f"{flag}{problem['msg'].removeprefix('Value error, ')} (got {problem['input']!r})."

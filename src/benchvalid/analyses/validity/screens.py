@@ -46,9 +46,15 @@ class Screening(Evidence):
 
 
 def oriented(values: Floats, labels: tuple[BenchmarkLabel, ...]) -> Floats:
-    """Higher is more desirable. Rounding keeps equal scores tied when they were summed in different orders."""
-    size = 10 ** np.ceil(np.log10(np.nan_to_num(np.abs(values)).max(0, initial=1e-300)))
-    return np.asarray(np.round(values / size, 13) * size * [1 if label.higher_is_better else -1 for label in labels])
+    """Higher is more desirable."""
+    return np.asarray(values * [1 if label.higher_is_better else -1 for label in labels])
+
+
+def _with_ties_kept(scores: Scores) -> Floats:
+    """Equal means of items stay tied, in whatever order they were summed. A score given as such is left as written."""
+    size = 10 ** np.ceil(np.log10(np.nan_to_num(np.abs(scores.values)).max(0, initial=1e-300)))
+    summed = [name in scores.items for name in scores.benchmarks]
+    return np.where(summed, np.round(scores.values / size, 13) * size, scores.values)
 
 
 def aligned(other: Scores, panel: Panel, option: str) -> tuple[Floats, list[int], list[Finding]]:
@@ -74,7 +80,8 @@ def aligned(other: Scores, panel: Panel, option: str) -> tuple[Floats, list[int]
 
 
 def screen(grid: Grid, options: ValidityOptions, reference: Scores | None) -> Screening:
-    screening = _exclude(Panel(oriented(grid.scores.values, grid.benchmarks), grid.benchmarks, grid.models, options))
+    values = oriented(_with_ties_kept(grid.scores), grid.benchmarks)
+    screening = _exclude(Panel(values, grid.benchmarks, grid.models, options))
     for label, column in zip(grid.benchmarks, screening.panel.values.T, strict=True):
         _screen_spread(screening, label, column[~np.isnan(column)])
     if reference is not None:

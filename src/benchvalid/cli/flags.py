@@ -1,0 +1,82 @@
+"""Flags that commands share, and merging them with a config file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, get_args
+
+from cyclopts import Parameter
+from pydantic import Field
+
+from benchvalid.core.options import Checked, Names, assignments, read_toml
+from benchvalid.core.options.validity import ValidityOptions
+from benchvalid.errors import InputError
+
+
+class Output(Checked):
+    out: Path | None = None
+    """Folder for the results. Default: benchvalid-out/COMMAND."""
+    no_report: bool = False
+    """Skip the page and the figures."""
+    config: Path | None = None
+    """A TOML file with any of these options. Its paths count from its own folder, and flags override it."""
+
+    labelled_paths: ClassVar[tuple[str, ...]] = ()
+    """Options written LABEL=FILE."""
+
+    def given(self) -> dict[str, Any]:
+        """What the user set, by flag or in the config file."""
+        flags = self.model_dump(exclude_unset=True, exclude={"config"})
+        return flags if self.config is None else self._configured(self.config) | flags
+
+    @classmethod
+    def _configured(cls, path: Path) -> dict[str, Any]:
+        written = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
+        if "config" in written:
+            raise InputError(f"{path}, config: one config file cannot name another. Merge the two.")
+        for name in ("column", *cls.labelled_paths):
+            if isinstance(written.get(name), Mapping):
+                written[name] = [f"{left}={right}" for left, right in written[name].items()]
+        inputs = written.pop("paths", [])
+        inputs = inputs if isinstance(inputs, list) else [inputs]
+        values = cls.checked(written, str(path)).model_dump(exclude_unset=True)
+        for name, value in values.items():
+            if name in cls.labelled_paths:
+                files = assignments(value, f"{path}, {name}", "LABEL=FILE")
+                values[name] = {label: path.parent / Path(file).expanduser() for label, file in files.items()}
+            elif value is not None and Path in get_args(cls.model_fields[name].annotation):
+                values[name] = path.parent / value.expanduser()
+        return values | ({"paths": [path.parent / Path(str(entry)).expanduser() for entry in inputs]} if inputs else {})
+
+
+class Columns(Checked):
+    column: Names = Field(default=[])
+    """OURS=THEIRS, to read a header of another name, as in score=accuracy. Repeatable."""
+
+
+class GridInputs(Columns):
+    benchmarks: Path | None = None
+    """A table of benchmark, concept and optionally domain, format and direction. Default: guessed from the names."""
+    models: Path | None = None
+    """A table of model, family and optionally release_date. Default: guessed from the names."""
+    scorer: str | None = None
+    """The scorer to use where a benchmark has several."""
+
+
+class _ValidityInputs(GridInputs):
+    reference: Path | None = None
+    """Published scores of the same models, to check the answer format against."""
+    alternative: Names = Field(default=[])
+    """LABEL=FILE, the same benchmarks scored another way, such as by another judge. Repeatable."""
+
+
+@Parameter(name="*")
+class ValidityFlags(Output, ValidityOptions, _ValidityInputs):
+    labelled_paths: ClassVar[tuple[str, ...]] = ("alternative",)
+
+
+@Parameter(name="*")
+class DemoFlags(Output):
+    source: Annotated[Path | None, Parameter(name="--from")] = None
+    """A folder that holds the publisher's file, instead of downloading it."""
+    seed: int = Field(default=0, ge=0)
+    """Seed of every random choice."""

@@ -1,0 +1,43 @@
+"""Small simulated grids, as the frames that a user would pass."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+
+CONCEPTS = {"knowledge": "capability", "reasoning": "capability", "bias": "safety", "refusal": "safety"}
+
+
+def small_grid(seed=0, models=60, families=30, noise=0.35):
+    """Four separate concepts of four benchmarks each, two by exact match and two by judge."""
+    random = np.random.default_rng(seed)
+    names = [f"m{index}" for index in range(models)]
+    scores, labels = {"model": names}, []
+    for concept, domain in CONCEPTS.items():
+        trait = random.normal(size=models)
+        for index in range(4):
+            scores[f"{concept}{index}"] = 1 / (1 + np.exp(-trait - noise * random.normal(size=models)))
+            form = "llm-judge" if index % 2 else "exact-match"
+            labels.append({"benchmark": f"{concept}{index}", "concept": concept, "domain": domain, "format": form})
+    facts = {
+        "model": names,
+        "family": [f"f{index % families}" for index in range(models)],
+        "release_date": [date(2023, 1, 1) + timedelta(days=10 * index) for index in range(models)],
+    }
+    return {"scores": pl.DataFrame(scores), "benchmarks": pl.DataFrame(labels), "models": pl.DataFrame(facts)}
+
+
+def saved(grid, folder):
+    """Write a grid's files, and give the arguments that name them."""
+    for name, table in grid.items():
+        table.write_csv(folder / f"{name}.csv")
+    return [folder / "scores.csv", "--benchmarks", folder / "benchmarks.csv", "--models", folder / "models.csv"]
+
+
+def one(result, table, **equal):
+    (row,) = result.tables[table].filter(**equal).to_dicts()
+    return row
+
+
+def subjects(result, code):
+    return [finding.subject for finding in result.findings if finding.code == code]
