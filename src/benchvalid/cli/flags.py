@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, get_args
+from typing import Any, ClassVar, get_args
 
-from cyclopts import Parameter
 from pydantic import Field
 
 from benchvalid.core.options import Checked, Names, assignments, read_toml
-from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.errors import InputError
 
 
@@ -60,23 +58,3 @@ class GridInputs(Columns):
     """A table of model, family and optionally release_date. Default: guessed from the names."""
     scorer: str | None = None
     """The scorer to use where a benchmark has several."""
-
-
-class _ValidityInputs(GridInputs):
-    reference: Path | None = None
-    """Published scores of the same models, to check the answer format against."""
-    alternative: Names = Field(default=[])
-    """LABEL=FILE, the same benchmarks scored another way, such as by another judge. Repeatable."""
-
-
-@Parameter(name="*")
-class ValidityFlags(Output, ValidityOptions, _ValidityInputs):
-    labelled_paths: ClassVar[tuple[str, ...]] = ("alternative",)
-
-
-@Parameter(name="*")
-class DemoFlags(Output):
-    source: Annotated[Path | None, Parameter(name="--from")] = None
-    """A folder that holds the publisher's file, instead of downloading it."""
-    seed: int = Field(default=0, ge=0)
-    """Seed of every random choice."""
