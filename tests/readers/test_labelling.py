@@ -31,10 +31,10 @@ def test_without_tables_every_guess_is_announced():
         (None, False),
     ]
     assert [label.family for label in grid.models] == ["Heron", "Heron", "m1"]
-    assert "2 of 3" in said(grid)["labels_guessed"]
-    assert "mine" in said(grid)["labels_unknown"]
-    assert "wmdp (lower)" in said(grid)["direction_guessed"]
-    assert "3 of 3" in said(grid)["families_guessed"]
+    assert "2 of 3" in said(grid)["labels-guessed"]
+    assert "mine" in said(grid)["labels-unknown"]
+    assert "wmdp (lower)" in said(grid)["direction-guessed"]
+    assert "3 of 3" in said(grid)["families-guessed"]
 
 
 def test_unlisted_columns_leave_with_their_values_and_replies():
@@ -46,16 +46,16 @@ def test_unlisted_columns_leave_with_their_values_and_replies():
     assert grid.scores.replies["benchmark"].to_list() == ["MMLU"]
     assert grid.scores.left_out == {"size": NOT_LISTED, "wmdp": NOT_LISTED}
     assert grid.scores.sources == (table.source,)
-    assert "2 score columns" in said(grid)["columns_not_listed"]
-    assert "'wmpd' (nearest: 'wmdp')" in said(grid)["labels_unmatched"]
+    assert "2 score columns" in said(grid)["columns-not-listed"]
+    assert "'wmpd' (nearest: 'wmdp')" in said(grid)["labels-unmatched"]
 
 
 def test_direction_comes_from_the_table_then_the_scores():
     table = benchmarks_of("MMLU", "wmdp", "mine", higher_is_better=[True, None, None])
     grid = label_scores(scores_of(lower_is_better=frozenset({"MMLU", "mine"})), table, None)
     assert [label.higher_is_better for label in grid.benchmarks] == [True, True, False]
-    assert "wmdp" in said(grid)["direction_assumed"]
-    assert "MMLU" in said(grid)["direction_conflict"]
+    assert "wmdp" in said(grid)["direction-assumed"]
+    assert "MMLU" in said(grid)["direction-conflict"]
 
 
 def test_families_and_dates_fall_back_in_order():
@@ -71,7 +71,7 @@ def test_families_and_dates_fall_back_in_order():
         ("B", False, day),
         ("heron-l", True, None),
     ]
-    assert "'heron-l' (nearest: 'heron-1')" in said(grid)["models_unmatched"]
+    assert "'heron-l' (nearest: 'heron-1')" in said(grid)["models-unmatched"]
 
 
 def test_a_table_that_matches_nothing_is_refused():

@@ -51,7 +51,7 @@ def test_refusals(saved, text, message):
 
 def test_warnings(saved):
     table = read_benchmark_labels(saved("benchmark,concept,domain,higher_is_beter\na,x,safety,0\nb,x,capability,1\n"))
-    assert [finding.code for finding in table.findings] == ["label_column_ignored", "mixed_domains"]
+    assert [finding.code for finding in table.findings] == ["label-column-ignored", "mixed-domains"]
 
 
 def test_a_frame_with_mapped_columns_and_a_harmless_repeat():

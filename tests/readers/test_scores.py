@@ -77,8 +77,9 @@ def test_non_score_columns(read):
     assert scores.lower_is_better == {"Toxicity"}
     assert (scores.families, scores.release_dates) == ({"a": "A"}, {"a": date(2023, 7, 1)})
     assert len(scores.left_out) == 6
-    assert codes(scores) == ["non_score_columns"]
-    assert all(header in scores.findings[0].message for header in scores.left_out)
+    assert codes(scores) == ["non-score-columns", "model-columns"]
+    named = [[header for header in scores.left_out if f"'{header}'" in found.message] for found in scores.findings]
+    assert named == [["Rank", "#Params (B)", "Average ⬆️", "Licence"], ["Family", "Release date"]]
 
 
 def test_listed_names_decide(read):
@@ -89,7 +90,7 @@ def test_listed_names_decide(read):
 
 def test_mixed_scales(read):
     scores = read("model,mixed,hard\na,0.8,0.4\nb,75,2.5\nc,60,40\n")
-    assert [(finding.code, finding.subject) for finding in scores.findings] == [("mixed_scales", "mixed")]
+    assert [(finding.code, finding.subject) for finding in scores.findings] == [("mixed-scales", "mixed")]
 
 
 def test_items_average_over_repeats_then_items(read):
@@ -157,7 +158,7 @@ def test_real_items(data):
     scores = read_scores([data / "helm-lite"])
     assert scores.values.shape == (83, 5)
     assert sum(len(matrix.items) for matrix in scores.items.values()) == 3504
-    assert codes(scores) == ["labels_skipped"] * 2
+    assert codes(scores) == ["labels-skipped"] * 2
     means = pd.read_csv(data / "helm-lite/items/gsm.csv", index_col=0).mean(axis=1)
     np.testing.assert_allclose(scores.values[:, scores.benchmarks.index("gsm")], means[list(scores.models)])
 

@@ -111,7 +111,7 @@ def test_broken_files(read, content, message):
 def test_column_mapping(read):
     table = read("LLM,Release Date\na\n", columns={"model": "llm"})
     assert (table.find("model"), table.find("release_date")) == ("LLM", "Release Date")
-    assert [finding.code for finding in table.findings] == ["short_rows"]
+    assert [finding.code for finding in table.findings] == ["short-rows"]
     with pytest.raises(InputError, match=r"'LLM'.*--column family="):
         table.require("family")
 

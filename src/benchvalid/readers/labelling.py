@@ -1,6 +1,7 @@
 """Joining scores to their labels, and guessing the labels that nobody gave."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -11,13 +12,14 @@ from benchvalid.core.labels import BenchmarkLabel, ModelLabel
 from benchvalid.core.scores import Grid, Scores
 from benchvalid.core.text import count, listing, name_key, nearest
 from benchvalid.errors import InputError
-from benchvalid.readers.catalogue import direction_varies, lookup
+from benchvalid.readers.catalogue import direction_varies, lookup, whole_benchmark
 from benchvalid.readers.families import guess_family
 from benchvalid.readers.labels import BenchmarkLabels, ModelLabels
 
 NOT_LISTED = "not in the benchmarks table"
 _CORRECT_BENCHMARKS = "Correct labels/benchmarks.csv in the output folder and pass it back with --benchmarks."
 _CORRECT_MODELS = "Correct labels/models.csv in the output folder and pass it back with --models."
+_FEWEST_WHOLE = 3
 _SHOWN = 6
 _SEARCHED = 20
 """Names for which a nearest match is sought; each search reads every name on the other side."""
@@ -30,6 +32,7 @@ def label_scores(scores: Scores, benchmarks: BenchmarkLabels | None = None, mode
     if benchmarks is None:
         labels = _guess_benchmarks(scores)
         findings += _about_guesses(labels, scores)
+        findings += _about_sub_scores(labels)
     else:
         scores = _keep_listed(scores, benchmarks)
         labels = _listed_benchmarks(scores, benchmarks)
@@ -44,11 +47,35 @@ def label_scores(scores: Scores, benchmarks: BenchmarkLabels | None = None, mode
 
 
 def _guess_benchmarks(scores: Scores) -> tuple[BenchmarkLabel, ...]:
-    labels = (lookup(name) or BenchmarkLabel(name) for name in scores.benchmarks)
+    labels = _without_needless_parents([lookup(name) or BenchmarkLabel(name) for name in scores.benchmarks])
     return tuple(
         replace(label, higher_is_better=False) if label.benchmark in scores.lower_is_better else label
         for label in labels
     )
+
+
+def _missing_parents(labels: Sequence[BenchmarkLabel]) -> Counter[str]:
+    """Parents that are no column themselves, each with its number of sub-scores."""
+    present = {whole_benchmark(label.benchmark) for label in labels}
+    return Counter(label.parent for label in labels if label.parent and label.parent not in present)
+
+
+def _without_needless_parents(labels: Sequence[BenchmarkLabel]) -> list[BenchmarkLabel]:
+    """Sub-scores are not audited, so a part stands for its absent parent if it is alone or little else is left."""
+    little_else = sum(not label.parent for label in labels) < _FEWEST_WHOLE
+    needless = {parent for parent, parts in _missing_parents(labels).items() if parts == 1 or little_else}
+    return [replace(label, parent=None, target=None) if label.parent in needless else label for label in labels]
+
+
+def _about_sub_scores(labels: Sequence[BenchmarkLabel]) -> Iterator[Finding]:
+    if missing := _missing_parents(labels):
+        parents = listing(f"{parent} ({count(parts, 'column')})" for parent, parts in missing.items())
+        message = f"Not audited, because the scores hold only sub-scores and no overall score: {parents}."
+        remedy = (
+            "Add a column with the overall score. To audit the parts instead, blank their parent in "
+            "labels/benchmarks.csv in the output folder and pass it back with --benchmarks."
+        )
+        yield Finding("only-sub-scores", "warning", "benchmarks", message, remedy)
 
 
 def _about_guesses(labels: Sequence[BenchmarkLabel], scores: Scores) -> Iterator[Finding]:
@@ -56,12 +83,12 @@ def _about_guesses(labels: Sequence[BenchmarkLabel], scores: Scores) -> Iterator
         message = f"Labels for {len(guessed):,} of {count(len(labels), 'benchmark')} were guessed from their names"
         if lower := [label.benchmark for label in guessed if not label.higher_is_better]:
             message += f"; lower is taken as better for {listing(lower)}"
-        yield Finding("labels_guessed", "warning", "benchmarks", f"{message}.", _CORRECT_BENCHMARKS)
+        yield Finding("labels-guessed", "warning", "benchmarks", f"{message}.", _CORRECT_BENCHMARKS)
     if unknown := [label.benchmark for label in labels if not label.guessed]:
         message = (
             f"The catalogue does not know {count(len(unknown), 'benchmark')}, kept with no concept: {listing(unknown)}."
         )
-        yield Finding("labels_unknown", "warning", "benchmarks", message, _CORRECT_BENCHMARKS)
+        yield Finding("labels-unknown", "warning", "benchmarks", message, _CORRECT_BENCHMARKS)
     unsure = [
         f"{label.benchmark} ({'higher' if label.higher_is_better else 'lower'})"
         for label in sorted(guessed, key=lambda label: label.parent is not None)
@@ -72,7 +99,7 @@ def _about_guesses(labels: Sequence[BenchmarkLabel], scores: Scores) -> Iterator
             f"Which end is better was guessed for {count(len(unsure), 'benchmark')} that tables report in either "
             f"direction: {listing(unsure, 12)}. A wrong direction reverses the sign of a benchmark's correlations."
         )
-        yield Finding("direction_guessed", "warning", "benchmarks", message, _CORRECT_BENCHMARKS)
+        yield Finding("direction-guessed", "warning", "benchmarks", message, _CORRECT_BENCHMARKS)
 
 
 def _keep_listed(scores: Scores, table: BenchmarkLabels) -> Scores:
@@ -113,11 +140,11 @@ def _about_listing(scores: Scores, table: BenchmarkLabels) -> Iterator[Finding]:
     unlisted = [name for name, reason in scores.left_out.items() if reason == NOT_LISTED]
     if unlisted:
         message = f"Left out {count(len(unlisted), 'score column')} not listed in {table.name}: {listing(unlisted)}."
-        yield Finding("columns_not_listed", "warning", "benchmarks", message, f"Add a row to {table.name} to keep one.")
+        yield Finding("columns-not-listed", "warning", "benchmarks", message, f"Add a row to {table.name} to keep one.")
     if unscored := _absent((label.benchmark for label in table.labels), scores.benchmarks):
         names = _with_nearest(unscored, unlisted or scores.benchmarks)
         message = f"{table.name} lists {count(len(unscored), 'benchmark')} with no scores: {names}."
-        yield Finding("labels_unmatched", "warning", "benchmarks", message, "Spell the names as the scores do.")
+        yield Finding("labels-unmatched", "warning", "benchmarks", message, "Spell the names as the scores do.")
 
 
 def _about_directions(scores: Scores, table: BenchmarkLabels) -> Iterator[Finding]:
@@ -136,10 +163,10 @@ def _about_directions(scores: Scores, table: BenchmarkLabels) -> Iterator[Findin
             f"{table.name} gives no direction for {listing(doubted)}, so higher is taken as better, "
             "but the catalogue says that lower is better."
         )
-        yield Finding("direction_assumed", "warning", "benchmarks", message, remedy)
+        yield Finding("direction-assumed", "warning", "benchmarks", message, remedy)
     if overruled:
         message = f"The scores mark {listing(overruled)} as lower is better. {table.name} says higher, and is followed."
-        yield Finding("direction_conflict", "warning", "benchmarks", message, remedy)
+        yield Finding("direction-conflict", "warning", "benchmarks", message, remedy)
 
 
 def _label_models(scores: Scores, table: ModelLabels | None) -> tuple[ModelLabel, ...]:
@@ -178,10 +205,10 @@ def _about_model_names(scores: Scores, table: ModelLabels) -> Iterator[Finding]:
     if unlisted:
         names = _with_nearest(unlisted, spare or listed)
         message = f"{table.name} has no row for {count(len(unlisted), 'scored model')}: {names}."
-        yield Finding("models_unmatched", "warning", "models", message, "Add the rows, or spell the names alike.")
+        yield Finding("models-unmatched", "warning", "models", message, "Add the rows, or spell the names alike.")
     if spare:
         message = f"{table.name} lists {count(len(spare), 'model')} with no scores: {listing(spare)}."
-        yield Finding("models_unscored", "info", "models", message)
+        yield Finding("models-unscored", "info", "models", message)
 
 
 def _about_families(labels: Sequence[ModelLabel]) -> Iterator[Finding]:
@@ -196,7 +223,7 @@ def _about_families(labels: Sequence[ModelLabel]) -> Iterator[Finding]:
             f" No family was recognised for {count(len(alone), 'model')} ({listing(alone)}). "
             "Intervals are too narrow if siblings count as separate families."
         )
-    yield Finding("families_guessed", "warning", "models", message, _CORRECT_MODELS)
+    yield Finding("families-guessed", "warning", "models", message, _CORRECT_MODELS)
 
 
 def _loose(name: str) -> str:

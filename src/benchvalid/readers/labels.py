@@ -203,7 +203,7 @@ def _misspelt_headers(table: Table, columns: Sequence[str]) -> Iterator[Finding]
             column = absent[close[0]]
             message = f"{table.name}: the column '{header}' was ignored, and there is no '{column}' column."
             remedy = f"If they are the same, rename it or pass --column {column}=HEADER."
-            yield Finding("label_column_ignored", "warning", table.name, message, remedy)
+            yield Finding("label-column-ignored", "warning", table.name, message, remedy)
 
 
 def _mixed_domains(labels: Sequence[BenchmarkLabel], name: str) -> Iterator[Finding]:
@@ -215,4 +215,4 @@ def _mixed_domains(labels: Sequence[BenchmarkLabel], name: str) -> Iterator[Find
         if len(domains) > 1:
             sides = " and ".join(f"{domain} ({listing(names, 3)})" for domain, names in domains.items())
             message = f"{name} puts the concept '{concept}' under both {sides}."
-            yield Finding("mixed_domains", "warning", concept, message, "Give the concept one domain, or split it.")
+            yield Finding("mixed-domains", "warning", concept, message, "Give the concept one domain, or split it.")

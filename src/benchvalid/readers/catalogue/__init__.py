@@ -13,7 +13,7 @@ from importlib.resources import files
 
 from benchvalid.core.labels import BenchmarkLabel
 
-__all__ = ["direction_varies", "lookup"]
+__all__ = ["direction_varies", "lookup", "whole_benchmark"]
 
 _HARNESS = re.compile(r"^(?:(?:inspect_evals|harness|lighteval|leaderboard|helm|original|extended)[/|_:])+")
 _RUN_DETAILS = re.compile(r"(?:\|\d+)+$|\b(?:model|method|eval_split|groups)=[^,]*|\b(?:subject|mode)=")
@@ -50,6 +50,12 @@ def direction_varies(name: str) -> bool:
     """Whether this benchmark is published in both directions, so that the guessed one needs checking."""
     entry = _match(name)
     return entry is not None and entry.varies
+
+
+def whole_benchmark(name: str) -> str | None:
+    """The catalogue's own name for the benchmark that this column scores in full."""
+    entry = _match(name)
+    return entry.label.benchmark if entry and not entry.label.parent else None
 
 
 def _words(text: str) -> list[str]:

@@ -17,29 +17,40 @@ EXPECTED = (*MODEL, *BENCHMARK, *SCORE, *ITEM)
 
 NOT_LISTED = "not in the benchmarks table"
 SUMMARY = "a summary of other scores"
+AS_FAMILY = "used as the model family"
+AS_DATE = "used as the release date"
+_REPORTED_ELSEWHERE = (NOT_LISTED, AS_FAMILY, AS_DATE)
 
 _AVERAGE = "average|avg|mean|median|overall|total|sum|aggregate|composite"
 _REASONS = {
-    SUMMARY: rf"((weighted|macro|micro|global|grand) )?({_AVERAGE})( ({_AVERAGE}|scores?|acc|accuracy|win ?rate|all))*",
+    SUMMARY: rf"((weighted|macro|micro|global|grand) )?({_AVERAGE})( ({_AVERAGE}|scores?|acc|accuracy|win ?rate|all))*"
+    r"( of \d+( \w+)?)?",
     "a rank or row number": r"((overall|mean|avg|average|arena) )?(rank|ranking|position|place)( ub)?"
-    r"|index|idx|id|row|no|",
+    r"|(\w+ )+(?<!reciprocal )rank|index|idx|id|row|no|",
     "a size": r"((model|active|total|n|num|number of|no of|log|log10|training|train|pre ?training) )*"
     r"(size|params?|parameters?|param(eter)? count|flops?|compute|tokens|data size|layers)( (in )?([bmt]|billions?))?"
-    r"|context( length| window| size)?",
-    "a date": r"(\w+ )?(date|year|timestamp|cutoff)|released?|created( at)?|updated( at)?|date \w+",
-    "a cost or speed": r"((input|output|total|co2|avg|mean) )?(cost|price|latency|speed|throughput|runtime|time)"
-    r"( usd| ms| s| per .*)?",
+    r"|(context|ctx)( len| length| window| size)?|(hidden|vocab|(training )?dataset|file) size"
+    r"|(max|input|output) tokens|v?ram( gb)?|(gpu|peak) memory|memory gb",
+    "a setting of the run": r"temperature|top [pk]|batch size|learning rate|(training |global )?(steps?|epochs?)",
+    "a date": r"(\w+ )*(date|year|timestamp|cutoff)|released?|created( at)?|updated( at)?"
+    r"|date (of )?(release|released|added|created|published|submitted|evaluated|updated|tested)",
+    "a cost or speed": r"((input|output|total|co2|avg|mean|median|blended) )?"
+    r"(cost|price|latency|speed|throughput|runtime|time)"
+    r"( usd| ms| s| per .*)?|(output )?tokens (per )?(s|sec|second)|(input|output) (per )?1[mk]( tokens)?",
     "a count": r"n|count|votes|likes|downloads|hub|seed|version|(n |num )?(few ?)?shots?"
-    r"|(\w+ )?(samples|games)|(n|num) items",
+    r"|(\w+ )?(samples|games)|(n|num|number of) (items|examples|questions)|\w+ n",
     "a margin of error": r"(.* )?(stderr|std|stdev|std (err|error|dev)|standard (error|deviation)|se|sd|ci|ci95)",
 }
 _PATTERNS = {reason: re.compile(pattern) for reason, pattern in _REASONS.items()}
+_BRACKETED_ERROR = re.compile(r"[(\[](stderr|std\.?( ?(err|error|dev)\.?)?|s\.?[ed]\.?|(95% )?ci)[)\]]$", re.IGNORECASE)
 _ARROW = re.compile(r"\s*[(\[]?(?:([↓⬇▼]|lower is better)|[↑⬆▲]|higher is better)\ufe0f?[)\]]?", re.IGNORECASE)
 
 
 @lru_cache(maxsize=16384)
 def non_score_reason(header: str) -> str | None:
     """Why a column so headed is no benchmark. The whole header must match, so 'MMLU average' stays one."""
+    if _BRACKETED_ERROR.search(header):
+        return "a margin of error"
     bare = re.sub(r"\(.*?\)|\[.*?\]", " ", name_key(header)).strip() or name_key(header)
     words = " ".join(re.findall(r"[^\W_]+", bare))
     return next((reason for reason, pattern in _PATTERNS.items() if pattern.fullmatch(words)), None)
@@ -68,9 +79,12 @@ def points_down(header: str) -> bool:
 
 def left_out_findings(left_out: Mapping[str, str]) -> tuple[Finding, ...]:
     """One finding for all columns that are no scores. Unlisted benchmarks are reported when labels are attached."""
-    named = [f"'{header}' ({reason})" for header, reason in left_out.items() if reason != NOT_LISTED]
+    named = [f"'{header}' ({reason})" for header, reason in left_out.items() if reason not in _REPORTED_ELSEWHERE]
+    findings = []
+    if used := [f"'{header}' was {reason}" for header, reason in left_out.items() if reason in (AS_FAMILY, AS_DATE)]:
+        findings.append(Finding("model-columns", "info", "scores", f"The column {listing(used)}."))
     if not named:
-        return ()
-    message = f"Not read as benchmarks: {listing(named, 12)}."
+        return tuple(findings)
+    message = f"Not read as benchmarks: {listing(named, 40)}."
     remedy = "To use one as a benchmark, list it in a benchmarks table (--benchmarks)."
-    return (Finding("non_score_columns", "warning", "scores", message, remedy),)
+    return (Finding("non-score-columns", "warning", "scores", message, remedy), *findings)

@@ -60,7 +60,7 @@ def _typed_rows(table: Table, listed: Listed) -> tuple[pl.DataFrame, Scores]:
         stem = PurePath(table.name).stem
         benchmarks = pl.repeat(stem, table.height, eager=True)
         message = f"{table.name} has no 'benchmark' column, so all its items were read as one benchmark, '{stem}'."
-        findings += (Finding("benchmark_from_file", "warning", table.name, message, "Use --column benchmark=HEADER."),)
+        findings += (Finding("benchmark-from-file", "warning", table.name, message, "Use --column benchmark=HEADER."),)
     written = benchmarks.unique(maintain_order=True).to_list()
     left_out = {
         name: reason
@@ -84,7 +84,7 @@ def _typed_rows(table: Table, listed: Listed) -> tuple[pl.DataFrame, Scores]:
     used = {model, benchmark, score, family, released, *optional.values()}
     if unused := [header for header in table.headers if header not in used]:
         message = f"{table.name}: these columns were not used: {listing(map(repr, unused), 12)}."
-        findings += (Finding("columns_unused", "info", table.name, message, "Map one with --column OURS=THEIRS."),)
+        findings += (Finding("columns-unused", "info", table.name, message, "Map one with --column OURS=THEIRS."),)
     notes = Scores(
         (),
         (),

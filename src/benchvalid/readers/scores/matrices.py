@@ -8,7 +8,17 @@ import numpy as np
 from benchvalid.core.scores import ItemMatrix, Scores
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
-from benchvalid.readers.scores.headers import FAMILY, ITEM, MODEL, NOT_LISTED, RELEASE_DATE, Listed, non_score_reason
+from benchvalid.readers.scores.headers import (
+    AS_DATE,
+    AS_FAMILY,
+    FAMILY,
+    ITEM,
+    MODEL,
+    NOT_LISTED,
+    RELEASE_DATE,
+    Listed,
+    non_score_reason,
+)
 from benchvalid.readers.scores.item_matrix import model_means
 from benchvalid.readers.scores.merge import Part
 from benchvalid.readers.scores.model_facts import model_facts
@@ -58,7 +68,7 @@ def read_matrix(table: Table, listed: Listed) -> Part:
         label = label_column(table)
     names, _, skipped = model_rows(table, label)
     family, released = table.find(*FAMILY), table.find(*RELEASE_DATE)
-    described = {family: "used as the model family", released: "used as the release date"}
+    described = {family: AS_FAMILY, released: AS_DATE}
     reasons = {header: described.get(header) or non_score_reason(header) for header in table.headers}
     reasons |= dict.fromkeys(table.unnamed, "no header")
     left_out = {header: reason for header, reason in reasons.items() if header != label and reason}

@@ -13,6 +13,7 @@ from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 from benchvalid.readers.scores.headers import EXPECTED, FAMILY, RELEASE_DATE, SCORE, Listed, left_out_findings
 from benchvalid.readers.scores.long import is_long, read_long
+from benchvalid.readers.scores.lookalikes import lookalike_findings
 from benchvalid.readers.scores.matrices import is_matrix, read_matrix
 from benchvalid.readers.scores.merge import Part, merge_parts
 from benchvalid.readers.scores.scales import mixed_scale_findings
@@ -46,14 +47,14 @@ def read_scores(
     for ours, theirs in reader.columns.items():
         if theirs not in reader.mapped and ours.lower() in ("model", "benchmark", "score"):
             message = f"--column {ours}={theirs}: no score table has a column '{theirs}'."
-            reader.findings.append(Finding("column_not_found", "warning", theirs, message, "Check the spelling."))
+            reader.findings.append(Finding("column-not-found", "warning", theirs, message, "Check the spelling."))
     if scorer is not None and not any(table.find("scorer") for table in reader.long):
         raise InputError(f"--scorer {scorer}: no table has a 'scorer' column. Leave the option out.")
     scores = merge_parts([*reader.parts, *(read_long(reader.long, reader.listed, scorer) if reader.long else [])])
     if np.isnan(scores.values).all():
         raise _no_scores(scores, reader.findings, listed)
     findings = (*scores.findings, *reader.findings, *left_out_findings(scores.left_out), *mixed_scale_findings(scores))
-    return replace(scores, findings=findings)
+    return replace(scores, findings=(*findings, *lookalike_findings(scores)))
 
 
 @dataclass
@@ -91,7 +92,7 @@ class _Reader:
             wide += undecided
             message = f"The columns of {listing(table.name for table in undecided)} were read as benchmarks, not items."
             remedy = "If they are items, name the folder 'items'."
-            self.findings.append(Finding("folder_of_tables", "warning", folder.name, message, remedy))
+            self.findings.append(Finding("folder-of-tables", "warning", folder.name, message, remedy))
         self.parts += [read_wide(table, self.listed) for table in wide]
 
     def _score_tables(self, source: TableSource, name: str | None) -> list[Table]:
@@ -101,7 +102,7 @@ class _Reader:
             self.mapped |= {theirs for theirs in self.columns.values() if table.has(theirs)}
             if option := _label_option(table):
                 message = f"{table.name} holds labels, so it was not read as scores."
-                self.findings.append(Finding("labels_skipped", "info", table.name, message, f"Give it with {option}."))
+                self.findings.append(Finding("labels-skipped", "info", table.name, message, f"Give it with {option}."))
             elif is_long(table):
                 self.long.append(table)
             else:

@@ -49,7 +49,7 @@ def parts_from_rows(rows: pl.DataFrame, scorer: str | None, place: Place) -> lis
     if "outcome" in rows.columns and (errored := rows["outcome"].eq_missing("errored")).any():
         rows = rows.with_columns(score=pl.when(~errored).then("score"))
         message = f"{count(int(errored.sum()), 'errored row')} counted as missing, not wrong."
-        findings.append(Finding("errored_rows", "info", "scores", message))
+        findings.append(Finding("errored-rows", "info", "scores", message))
     rows = _without_duplicates(rows, place)
     itemised = rows["item"].is_not_null() if "item" in rows.columns else pl.repeat(False, rows.height, eager=True)
     parts = [
@@ -83,7 +83,7 @@ def _one_scorer(rows: pl.DataFrame, scorer: str | None) -> tuple[pl.DataFrame, l
             several.append(benchmark)
     if not several:
         return rows, []
-    finding = Finding("scorer_chosen", "info", "scores", f"Used the scorer '{chosen}' for {listing(several)}.")
+    finding = Finding("scorer-chosen", "info", "scores", f"Used the scorer '{chosen}' for {listing(several)}.")
     return rows.filter(~pl.col("benchmark").is_in(several) | (pl.col("scorer") == chosen)), [finding]
 
 
@@ -101,7 +101,7 @@ def _without_duplicates(rows: pl.DataFrame, place: Place) -> pl.DataFrame:
     if clashes.height:
         row = clashes.row(0, named=True)
         subject = f"{row['model']} on {row['benchmark']}" + (f", item {row['item']}" if row.get("item") else "")
-        remedy = "Keep one, or tell them apart with an 'item' or 'repeat' column."
+        remedy = "Keep one, or tell them apart with an 'item', 'repeat' or 'scorer' column."
         raise conflict(subject, (row["other"], row["score"]), (place(row["earlier"]), place(row["row"])), remedy)
     kept = twins.sort(pl.col("score").is_null(), "row").unique(keys, keep="first")["row"]
     return rows.filter(~suspect | rows["row"].is_in(kept.implode()))

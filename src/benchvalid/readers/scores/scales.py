@@ -21,5 +21,5 @@ def mixed_scale_findings(scores: Scores) -> Iterator[Finding]:
         named = listing((f"{scores.models[row]} ({values[row]:g})" for row in np.flatnonzero(odd)), 4)
         message = f"{benchmark} may mix fractions with percentages: its scores are {rest}, except for {named}."
         yield Finding(
-            "mixed_scales", "warning", benchmark, message, "They were read as written. Put them on one scale."
+            "mixed-scales", "warning", benchmark, message, "They were read as written. Put them on one scale."
         )

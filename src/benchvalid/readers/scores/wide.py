@@ -12,6 +12,8 @@ from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
 from benchvalid.readers.scores.headers import (
+    AS_DATE,
+    AS_FAMILY,
     BENCHMARK,
     FAMILY,
     MODEL,
@@ -41,19 +43,19 @@ def read_wide(table: Table, listed: Listed) -> Part:
             raise InputError(f"{table.name}: no column holds scores. Give models in rows and benchmarks in columns.")
         table = table.transposed(label, across)
         message = f"{table.name} was read with models in columns ({listing(across, 3)}) and benchmarks in rows."
-        findings.append(Finding("models_in_columns", "info", table.name, message))
+        findings.append(Finding("models-in-columns", "info", table.name, message))
     elif label != table.find(*MODEL):
         examples = listing(table.texts(label).drop_nulls(), 3)
         message = f"{table.name} has no 'model' column, so '{label}' was taken as the models ({examples})."
         remedy = "If those are benchmarks, head the column 'benchmark'. For another column use --column model=HEADER."
-        findings.append(Finding("model_column_guessed", "warning", table.name, message, remedy))
+        findings.append(Finding("model-column-guessed", "warning", table.name, message, remedy))
 
     names, rows, skipped = model_rows(table, label)
     family, released = (
         None if header is None or header in listed else header
         for header in (table.find(*FAMILY), table.find(*RELEASE_DATE, "date"))
     )
-    described = {label: "", family: "used as the model family", released: "used as the release date"}
+    described = {label: "", family: AS_FAMILY, released: AS_DATE}
     columns: dict[str, NDArray[np.float64]] = {}
     for header in table.headers:
         reason = described[header] if header in described else _left_out_reason(table, header, listed)
@@ -64,6 +66,10 @@ def read_wide(table: Table, listed: Listed) -> Part:
                 columns[header] = values
         if reason:
             left_out[header] = reason
+
+    if not listed and (average := _average_of_the_rest({header: values[rows] for header, values in columns.items()})):
+        left_out[average] = "the mean of the other columns"
+        del columns[average]
 
     headers = list(columns)
     grid = np.column_stack(list(columns.values())) if columns else np.empty((table.height, 0))
@@ -88,8 +94,10 @@ def label_column(table: Table) -> str:
     if found := table.find(*MODEL) or table.find("name"):
         return found
     for header in table.headers[:_SAMPLE]:
+        if header == table.find(*FAMILY) or non_score_reason(header) == "a date":
+            continue
         share, texts = table.numeric_share(header), table.texts(header)
-        if share is not None and share < 0.5 and header != table.find(*FAMILY) and 2 * texts.n_unique() > table.height:
+        if share is not None and share < 0.5 and 2 * texts.n_unique() > table.height:
             return header
     return table.require(*MODEL)
 
@@ -102,7 +110,7 @@ def model_rows(table: Table, label: str) -> tuple[pl.Series, NDArray[np.intp], t
         return names, np.arange(table.height), ()
     kept = ~names.is_in(summaries)
     message = f"{table.name}: skipped {listing(map(repr, summaries))} as a summary of other models."
-    finding = Finding("rows_skipped", "info", table.name, message)
+    finding = Finding("rows-skipped", "info", table.name, message)
     return names.zip_with(kept, names.clear(len(names))), np.flatnonzero(kept.to_numpy()), (finding,)
 
 
@@ -167,8 +175,24 @@ def _left_out_reason(table: Table, header: str, listed: Listed) -> str | None:
     return "text" if share < 0.5 and lookup(header) is None else None
 
 
+def _average_of_the_rest(columns: dict[str, NDArray[np.float64]]) -> str | None:
+    """The column that is the mean of all the others, to within rounding, whatever its header."""
+    if len(columns) < 4:
+        return None
+    grid = np.column_stack(list(columns.values()))
+    grid = grid[~np.isnan(grid).any(axis=1)]
+    if len(grid) < 8:
+        return None
+    # Such a column is also the mean of the whole row. Several that fit are merely copies of each other.
+    misfit = np.abs(grid - grid.mean(axis=1, keepdims=True)).max(axis=0)
+    fitting = [header for header, fits in zip(columns, misfit < 0.02 * grid.std(axis=0), strict=True) if fits]
+    return fitting[0] if len(fitting) == 1 and lookup(fitting[0]) is None else None
+
+
 def _reason_in_values(values: NDArray[np.float64]) -> str | None:
     present = values[~np.isnan(values)]
+    if len(present) >= 10:  # fewer whole-number scores could be a shuffled 1, 2, 3 by chance
+        present = np.sort(present)
     if len(present) >= 5 and present[0] in (0, 1) and (np.diff(present) == 1).all():
         return "a rank or row number"
     return "a size" if len(present) and present.min() >= 1e7 else None

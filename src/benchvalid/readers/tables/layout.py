@@ -17,6 +17,8 @@ _SEARCHED_ROWS = 40
 _NOTE = re.compile(r"^[#*†©]|^(notes?|sources?|generated|exported|end of)\b|: |^\(?\d+ rows|(\S+ ){5}", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|average|avg\.?|mean|median):?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[\d.,]+ ?%?")
+_RULE = re.compile(r":?-+:?")
+_UNIT = re.compile(r"\(\D*\)|\[\D*\]|[-–—%↑↓]|percent|points|acc(uracy)?|em|f1|\d+[- ]shots?", re.IGNORECASE)
 _UNNAMED = re.compile(r"Unnamed: \d+")
 
 
@@ -45,8 +47,8 @@ def lay_out(sheet: Sheet, name: str, expected: Collection[str]) -> Layout:
         keep[: top + 1] = False
         if skipped:
             places = f"{sheet.unit}{'s' * (len(skipped) > 1)} {listing(sheet.lines[sorted(set(skipped))])}"
-            message = f"{name}: {places} skipped as a title, note, total or repeated header."
-            findings.append(Finding("rows_skipped", "info", name, message))
+            message = f"{name}: {places} skipped as a title, note, total, units or repeated header."
+            findings.append(Finding("rows-skipped", "info", name, message))
         findings += _check_lengths(sheet, name, headers, filled, keep)
     else:
         headers = [" ".join(header.split()) for header in sheet.headers]
@@ -108,6 +110,8 @@ def _decoration(sheet: Sheet, sizes: NDArray[np.int64], top: int) -> list[int]:
     found = [row for row in again if row > top and _row(sheet, row) == header]
     if sizes[top] < 2:
         return found
+    if top + 1 < height and _continues_header(sheet, top + 1, first):
+        found.append(top + 1)
     comments = sheet.cells.slice(0, height).str.starts_with("#").arg_true()
     found += [row for row in comments if row > top and sizes[row] == 1]
     tail = [row for row in np.flatnonzero(sizes)[-_SEARCHED_ROWS:].tolist() if row > top]
@@ -118,6 +122,15 @@ def _decoration(sheet: Sheet, sizes: NDArray[np.int64], top: int) -> list[int]:
             break
         found.append(row)
     return found
+
+
+def _continues_header(sheet: Sheet, row: int, first: int) -> bool:
+    """Whether the row is a Markdown table's rule, or holds units and no name."""
+    cells = _row(sheet, row)
+    texts = [cell for cell in cells if cell]
+    if cells[first] is None:
+        return bool(texts) and all(map(_UNIT.fullmatch, texts))
+    return sheet.delimiter == "|" and all(map(_RULE.fullmatch, texts))
 
 
 def _check_lengths(
@@ -138,4 +151,4 @@ def _check_lengths(
         f"{name} has {count(len(short), 'line')} with fewer cells than the header ({listing(short)}). "
         "The last cells were read as missing."
     )
-    return [Finding("short_rows", "warning", name, message, "Check that the file is whole and no cell was skipped.")]
+    return [Finding("short-rows", "warning", name, message, "Check that the file is whole and no cell was skipped.")]

@@ -10,9 +10,9 @@ import polars as pl
 MISSING = ("-", "--", "---", "–", "—", "−", "?", ".", "n/a", "n.a.", "na", "#n/a", "<na>", "nan", "none", "null", "\\n")
 _NUMBER = re.compile(
     r"(?P<sign>[-+]?) ?(?P<digits>[.,]?\d[\d.,' ]*?)(?:e(?P<power>[-+]?\d{1,4}))? ?(?P<percent>%?)"
-    r"(?: ?\(?(?:±|\+/?-) ?[\d.,]+(?:e-?\d+)? ?(?P<shared>%?)\)?)?[*†‡]*"
+    r"(?: ?\(?(?:±|\+/?-) ?[\d.,]+(?:e-?\d+)? ?(?P<shared>%?)\)?| ?\(\d*[.,]\d+\))?[*†‡]*"
 )
-_EITHER = r"^[-+−]?[1-9]\d{0,2}[.,]\d{3}(?:$|[^\d.,eE])"
+_EITHER = r"^(?:\*\*)?[-+−]?[1-9]\d{0,2}[.,]\d{3}(?:$|[^\d.,eE])"
 """1.234 and 1,234: a decimal mark in one country, a thousands separator in the next."""
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 
@@ -37,7 +37,7 @@ def looks_numeric(cells: pl.Series) -> pl.Series:
 
 def decimal_marks(cells: pl.Series) -> set[str]:
     """The marks that some cell uses in a way that can only be decimal."""
-    pattern = r"^[-+−]?(?:(?:0?|\d{4,}|\d{1,3}(?:[G ']\d{3})+)M\d+|\d+M(?:\d{1,2}|\d{4,}))(?:$|[ %±eE])"
+    pattern = r"^(?:\*\*)?[-+−]?(?:(?:0?|\d{4,}|\d{1,3}(?:[G ']\d{3})+)M\d+|\d+M(?:\d{1,2}|\d{4,}))(?:$|[ %±eE*(])"
     return {
         mark
         for mark, group in (".,", ",.")
@@ -79,6 +79,7 @@ def parse_numbers(cells: pl.Series, settle: Callable[[str], str | None], within:
 def _match(text: str) -> re.Match[str] | None:
     if re.search("[²³¹⁰-⁹]", text):  # NFKC would turn a footnote mark into one more digit
         return None
+    text = text.removeprefix("**")  # Markdown bold; the closing stars pass as footnote marks
     return _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).lower().removeprefix("'"))
 
 

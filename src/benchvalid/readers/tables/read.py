@@ -57,7 +57,7 @@ def read_table(
         raise InputError(f"There are several sheets: {listing((table.name for table in tables), 12)}. {remedy}")
     table = tables.pop(hits.index(max(hits)))
     message = f"Read {table.name}, and not {listing(other.name for other in tables)}."
-    table.findings += (Finding("sheets_skipped", "warning", table.name, message, remedy),)
+    table.findings += (Finding("sheets-skipped", "warning", table.name, message, remedy),)
     return table
 
 
@@ -90,7 +90,7 @@ def read_tables(
     for sheet in sheets:
         label = f"{name}#{sheet.title}" if len(sheets) > 1 else name
         if len(sheets) > 1 and _is_cover(sheet):
-            findings.append(Finding("sheets_skipped", "info", label, f"{label} holds no table and was skipped."))
+            findings.append(Finding("sheets-skipped", "info", label, f"{label} holds no table and was skipped."))
         else:
             tables.append((label, sheet, lay_out(sheet, label, expected)))
     if not tables:
@@ -133,10 +133,21 @@ def _sheets(content: bytes, name: str, expected: Collection[str], findings: list
     content, guessed = as_utf8(content, name)
     if guessed:
         message = f"{name} is not UTF-8 and was read as {guessed}."
-        findings.append(Finding("encoding_guessed", "info", name, message, "If names look wrong, save it as UTF-8."))
+        findings.append(Finding("encoding-guessed", "info", name, message, "If names look wrong, save it as UTF-8."))
+    content = _without_wrapping(content)
     if re.match(rb'\s*(\[\s*)?\{\s*["}]', content):
         return [read_jsonl(content, name)]
     return [read_delimited(content, name, expected)]
+
+
+def _without_wrapping(content: bytes) -> bytes:
+    """Blank a Markdown code fence around the text and // comments above it. Lines keep their numbers."""
+    if opening := re.match(rb"\s*(```|~~~)[`~]* ?\w*[ \t]*\n", content):
+        body = re.sub(rb"\n%b[`~]*\s*\Z" % opening[1], b"\n", content[opening.end() :])
+        content = b"\n" * opening[0].count(b"\n") + body
+    if comments := re.match(rb"(?:\s*//[^\n]*\n)+(?=\s*[\[{])", content):
+        content = b"\n" * comments[0].count(b"\n") + content[comments.end() :]
+    return content
 
 
 def _frame_sheet(source: object) -> Sheet:

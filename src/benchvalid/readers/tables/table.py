@@ -81,6 +81,8 @@ class Table:
     def names(self, header: str) -> pl.Series:
         """Text with one spelling, the first, for names that differ only in case or spaces. A blank is refused."""
         cells = self.texts(header)
+        if cells.null_count() == self.height:
+            raise InputError(f"{self.name}: the column '{header}' is empty. Give every row a name in it.")
         if cells.has_nulls():
             place = self.place(cells.is_null().arg_true()[0], header)
             raise InputError(f"{place}: the name is blank. Fill it in or remove the row.")
