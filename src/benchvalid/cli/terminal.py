@@ -1,7 +1,6 @@
 """What the terminal shows. Users' text is never markup, and its control characters never reach the screen."""
 
 import io
-import re
 import sys
 import textwrap
 from collections import Counter
@@ -12,9 +11,8 @@ from rich.console import Console
 from rich.text import Text
 
 from benchvalid.core.findings import Finding
-from benchvalid.core.text import count
+from benchvalid.core.text import count, printable
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _GROUPS = (
     ("alert", "Needs attention", "bold red", 8),
     ("result", "Results", "bold", 6),
@@ -29,24 +27,20 @@ def tolerate_any_encoding() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
-def plain(text: str) -> str:
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def say(text: str = "", style: str = "", *, indent: str = "") -> None:
     """One paragraph. Only a terminal gets it wrapped, so that a log can be searched."""
     console = Console()
-    lines = [indent + plain(text)]
+    lines = [indent + printable(text)]
     if console.is_terminal and text:
         lines = textwrap.wrap(
-            plain(text), min(console.width, 120), initial_indent=indent, subsequent_indent=" " * len(indent),
+            printable(text), min(console.width, 120), initial_indent=indent, subsequent_indent=" " * len(indent),
             break_long_words=False, break_on_hyphens=False,
         )  # fmt: skip
     console.print(Text("\n".join(lines), style), soft_wrap=True)
 
 
 def complain(message: str) -> None:
-    lines = "\n".join(map(plain, message.split("\n")))
+    lines = "\n".join(map(printable, message.split("\n")))
     Console(stderr=True).print(Text.assemble(("Error: ", "bold red"), lines), soft_wrap=True)
 
 

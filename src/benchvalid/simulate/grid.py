@@ -86,7 +86,7 @@ _PLANTED = (
         "judge effect",
         "judge",
         "Benchmarks scored by an LLM judge share the judge's taste, whatever their concept.",
-        ("method-over-concept",),
+        ("method-over-concept", "judge-effect"),
     ),
     Planted("non-converging concept", _SCATTERED, "The bias benchmarks have little in common.", ("weak-convergence",)),
     Planted("saturated benchmark", _SATURATED, "Nearly every model scores near the maximum.", ("saturated",)),

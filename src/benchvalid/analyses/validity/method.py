@@ -96,6 +96,13 @@ def method_effects(panel: Panel) -> Evidence:
             findings.append(Finding("method-confounded", "warning", coding, message, remedy))
         if terms[-1].get("verdict"):
             findings.append(_finding(panel, coding, terms, confounded=confounded))
+            if coding == "judge" and findings[-1].severity != "alert" and terms[1]["low"] > 0 and not confounded:
+                message = (
+                    f"The judge leaves a mark: two benchmarks correlate {stated(terms[1], signed=True)} more when "
+                    "both or neither are scored by an LLM judge, whatever their concepts."
+                )
+                remedy = "Score one benchmark both ways, and give the second scoring with --alternative."
+                findings.append(Finding("judge-effect", "alert", coding, message, remedy))
     if rows and (bare := [label.benchmark for label in panel.benchmarks if label.concept and not label.format]):
         message = f"The method effect leaves out {listing(bare)}, for want of a format."
         findings.append(Finding("no-format", "info", "format", message, "Fill in the format column."))

@@ -1,0 +1,108 @@
+"""Coverage, false flags and power of the audit across benchmarks, on grids of 24 benchmarks in 6 concepts."""
+
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from benchvalid.analyses.validity.capability import without_general_factor
+from benchvalid.analyses.validity.concepts import convergence_and_discrimination, pairs_table
+from benchvalid.analyses.validity.headlines import separation_rows
+from benchvalid.analyses.validity.method import MethodFit
+from benchvalid.analyses.validity.panel import Panel
+from benchvalid.analyses.validity.relabel import Declared, relabelling
+from benchvalid.core.labels import BenchmarkLabel
+from benchvalid.core.options.validity import ValidityOptions
+from benchvalid.simulate.grid import GENERAL, Benchmark, simulate_grid
+from calibration.harness import COVERAGE, Rate, covered, rates
+
+REPLICATES = 400
+FAMILIES = {
+    "even": (2,) * 22 + (1,) * 9,
+    "dominated": (12, 10, 8) + (1,) * 23,
+    "small": (4, 3, 3, 2, 2, 2, 2, 2, 2, 2),
+}
+DATA = {"complete": (0, 10_000), "20% missing, ties": (0.2, 8)}
+FALSE_FLAGS = (0, 0.07)
+_NOTHING = Declared((), (), (), ())
+
+
+def benchmarks(world, steps):
+    """Loadings are unequal, and two concepts are mostly judged, since those are what mislead the tests."""
+    for index, quality in enumerate(np.random.default_rng(1).uniform(0.8, 1.05, 24)):
+        concept, place = f"concept-{index // 4}", index % 4
+        judged = place < (3 if index < 8 else 1 if index < 16 else 0)
+        loadings = {GENERAL: 0.65}
+        if world == "judge only" and judged:
+            loadings["judge"] = 0.55
+        elif world == "mislabel" and index == 0:
+            loadings["concept-5"] = 0.65
+        elif world in ("concepts", "mislabel"):
+            loadings[concept] = 0.65 if world == "mislabel" else 0.5
+        label = BenchmarkLabel(f"b{index}", concept, "capability", "llm-judge" if judged else "exact-match")
+        yield Benchmark(label, {name: size * quality for name, size in loadings.items()}, steps=steps)
+
+
+def panel_of(world, families, data, preset, seed):
+    share, steps = DATA[data]
+    grid = simulate_grid(list(benchmarks(world, steps)), families, seed=seed, missing=share)
+    options = ValidityOptions(preset=preset, draws=400, permutations=199)
+    return Panel(grid.scores.values, grid.benchmarks, grid.models, options)
+
+
+def intervals(panel):
+    concepts = convergence_and_discrimination(panel).tables
+    return {
+        "pair": pairs_table(panel),
+        "concept cell": concepts["concepts"],
+        "discrimination": concepts["discrimination"],
+        "method terms": pl.DataFrame(MethodFit(panel, "formats").rows()),
+    }
+
+
+def truth_of(data, preset):
+    """Each statistic on 40,000 unrelated models."""
+    grid = simulate_grid(list(benchmarks("concepts", DATA[data][1])), (8000,) * 5, seed=10**6, kinship=0)
+    options = ValidityOptions(preset=preset, draws=20, permutations=19)
+    tables = intervals(Panel(grid.scores.values, grid.benchmarks, grid.models, options))
+    return {name: table["estimate"].to_numpy() for name, table in tables.items()}
+
+
+def replicate(seed, families, data, preset, truth):
+    def world(name):
+        return panel_of(name, FAMILIES[families], data, preset, seed)
+
+    def concept_term(panel):
+        return MethodFit(panel, "formats").rows(("concept",))[0]["p"] < 0.05
+
+    def separate(panel):
+        return separation_rows(panel, without_general_factor(panel), _NOTHING, each=False)[0]["low"] > 0
+
+    def mislabelled(panel):
+        return relabelling(panel, _NOTHING).tables["relabel"].filter(verdict="mislabelled")["benchmark"].to_list()
+
+    concepts, one_factor = world("concepts"), world("one factor")
+    return {name: covered(table, truth[name]) for name, table in intervals(concepts).items()} | {
+        "false concept term": concept_term(world("judge only")),
+        "false general-factor test": separate(one_factor),
+        "false mislabelled": bool(mislabelled(one_factor)),
+        "power concept term": concept_term(concepts),
+        "power general-factor test": separate(concepts),
+        "power mislabelled": "b0" in mislabelled(world("mislabel")),
+    }
+
+
+def run(replicates, jobs):
+    tables = {"Coverage of 95% intervals": [], "False flags per grid": [], "Power": []}
+    for preset, data in product(("calibrated", "paper"), DATA):
+        truth = truth_of(data, preset)
+        for families in FAMILIES:
+            found = rates(replicate, replicates, jobs, families, data, preset, truth)
+            rows = [{"Preset": preset, "Families": families, "Data": data} for _ in tables]
+            for name, value in found.items():
+                kind, _, test = name.partition(" ")
+                place, target = {"false": (1, FALSE_FLAGS), "power": (2, None)}.get(kind, (0, COVERAGE))
+                rows[place][test if place else name] = Rate(value, target if preset == "calibrated" else None)
+            for table, row in zip(tables.values(), rows, strict=True):
+                table.append(row)
+    return tables

@@ -1,0 +1,54 @@
+"""Small square figures, which the page lays out side by side."""
+
+from collections.abc import Sequence
+
+from benchvalid.core.tables import Row
+from benchvalid.report.charts.style import BLUE, MUTED, RED, category, chart, layer, quantity, short
+from benchvalid.report.layout import Spec
+
+_SIDE = 200
+
+
+def rank_scatter(title: str, points: Sequence[tuple[float, float]], across: str, up: str) -> Spec:
+    """Two rankings of the same models, best at the top right."""
+    last = max(2, len(points), *(max(point) for point in points))
+    scale = {"domain": [0.5, last + 0.5], "reverse": True, "nice": False, "zero": False}
+
+    def axis(name: str, words: str) -> Spec:
+        return quantity(name, scale=scale, axis={"title": short(words, 38), "tickCount": 5, "tickMinStep": 1})
+
+    x, y = axis("x", across), axis("y", up)
+    dots = [{"x": a, "y": b} for a, b in points[:: 1 + len(points) // 1000]]
+    layers = [
+        layer([{"x": 1, "y": 1}, {"x": last, "y": last}], {"type": "line", "color": "#c5ccd4"}, x=x, y=y),
+        layer(dots, {"type": "circle", "color": BLUE, "size": 32 if last < 150 else 10, "opacity": 0.7}, x=x, y=y),
+    ]
+    return chart({"title": short(title), "width": _SIDE, "height": _SIDE, "layer": layers})
+
+
+def lines(title: str, rows: Sequence[Row], steps: Sequence[str], series: Sequence[str], floor: float | None) -> Spec:
+    """Scores in points with their intervals: one line for each of two `series`, across `steps`."""
+    values = [{name: row[name] for name in ("step", "series", "estimate", "low", "high")} for row in rows]
+    x = category("step", scale={"domain": list(steps), "padding": 0.1}, axis={"title": None, "labelAngle": 0})
+
+    def y(name: str) -> Spec:
+        return quantity(name, scale={"domain": [0, 100]}, axis={"title": "Score (points)", "tickCount": 5})
+
+    def by_series(looks: Sequence[object], legend: Spec | None) -> Spec:
+        return category("series", scale={"domain": list(series), "range": list(looks)}, legend=legend)
+
+    key = {"title": None, "direction": "vertical"}
+    colour, shape = by_series([BLUE, RED], key), by_series(["circle", "diamond"], key)
+    dash = by_series([[1, 0], [5, 3]], None)
+    bounded = [row for row in values if row["low"] is not None]
+    point = {"type": "point", "filled": True, "opacity": 1, "size": 70}
+    layers = [
+        layer(
+            [] if floor is None else [{"at": floor}], {"type": "rule", "color": MUTED, "strokeDash": [2, 3]}, y=y("at")
+        ),
+        layer(values, {"type": "line"}, x=x, y=y("estimate"), color=colour, strokeDash=dash),
+        layer(bounded, {"type": "rule", "strokeWidth": 2}, x=x, y=y("low"), y2={"field": "high"}, color=colour),
+        layer(values, point, x=x, y=y("estimate"), color=colour, shape=shape),
+    ]
+    layers = [each for each in layers if each["data"]["values"]]
+    return chart({"title": short(title), "width": _SIDE, "height": _SIDE - 30, "layer": layers})

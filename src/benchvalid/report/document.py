@@ -1,0 +1,96 @@
+"""From a record to one HTML file and its figures."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.record import Record
+from benchvalid.core.text import printable
+from benchvalid.report.layout import Page, Spec
+from benchvalid.report.pages import page_of
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_FIRST_SCREEN = 7
+_MOST_OF_ONE_CODE = 2
+
+
+@dataclass(frozen=True)
+class Rendered:
+    html: str
+    svgs: Mapping[str, str]
+
+
+def charts(record: Record) -> dict[str, Spec]:
+    return _charts(page_of(record))
+
+
+def render(record: Record) -> Rendered:
+    page = page_of(record)
+    svgs = {name: _svg(name, spec) for name, spec in _charts(page).items()}
+    first, rest = _first_screen([finding for finding in record.findings if finding.severity in ("alert", "result")])
+    html = fill(
+        "page.html",
+        page=page,
+        sections=[section for section in page.sections if not section.empty],
+        record=record,
+        svgs=svgs,
+        widths={name: int(float(re.findall(r'width="([\d.]+)"', svg[:600])[0])) for name, svg in svgs.items()},
+        first=first,
+        rest=rest,
+        warnings=[finding for finding in record.findings if finding.severity == "warning"],
+        notes=[finding for finding in record.findings if finding.severity == "info"],
+    )
+    return Rendered(html, svgs)
+
+
+def fill(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(**values)
+
+
+@cache
+def _templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # Unneeded under --no-report.
+
+    def visible(value: object) -> object:
+        return printable(value, keep="\n") if type(value) is str else value
+
+    return Environment(
+        loader=PackageLoader("benchvalid.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def _charts(page: Page) -> dict[str, Spec]:
+    return {name: spec for section in page.sections for name, spec in section.figures.items() if spec}
+
+
+def _svg(name: str, spec: Spec) -> str:
+    import vl_convert  # Unneeded under --no-report.
+
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    # Vega numbers its gradients by how many it has ever drawn. Figures on one page need ids that are stable and apart.
+    for place, old in enumerate(re.findall(r'<\w+ id="([^"]+)"', svg)):
+        svg = svg.replace(f' id="{old}"', f' id="{name}-{place}"').replace(f'"url(#{old})"', f'"url(#{name}-{place})"')
+    return re.sub(r"<path [^>]*>", lambda tag: re.sub(r"(\.\d\d)\d+", r"\1", tag[0]), svg)
+
+
+def _first_screen(findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """Many findings of one kind must not push the other kinds out of sight."""
+    seen: Counter[str] = Counter()
+    first: list[Finding] = []
+    rest: list[Finding] = []
+    for finding in findings:
+        seen[finding.code] += 1
+        varied = seen[finding.code] <= _MOST_OF_ONE_CODE or len(findings) <= _FIRST_SCREEN
+        (first if varied and len(first) < _FIRST_SCREEN else rest).append(finding)
+    return first, rest

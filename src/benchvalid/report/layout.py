@@ -1,0 +1,59 @@
+"""What a page is made of. All text here is plain, and is escaped when it is rendered."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+Spec = dict[str, Any]
+"""A Vega-Lite chart."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    note: str = ""
+    tone: str = ""
+    """bad, good or open. The words always say the same, for readers without colour."""
+    numeric: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    footer: str = ""
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """One of our own templates, for what is neither figure nor table."""
+
+    template: str
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One question, the figure that answers it, how to read that, and what it cannot show."""
+
+    question: str
+    reading: str = ""
+    limit: str = ""
+    figures: Mapping[str, Spec | None] = field(default_factory=dict)
+    shown: Table | Fragment | None = None
+    folded: Sequence[Table | None] = ()
+
+    @property
+    def empty(self) -> bool:
+        return not (any(self.figures.values()) or self.shown or any(self.folded))
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    facts: Sequence[str]
+    """The size of the data, in a few words each."""
+    sections: Sequence[Section]
+    lead: Table | Fragment | None = None
+    """Stands above the findings."""

@@ -1,0 +1,15 @@
+"""One module for each kind of result, with a function `page(record)`."""
+
+import pkgutil
+from importlib import import_module
+
+from benchvalid.core.record import Record
+from benchvalid.errors import InputError
+from benchvalid.report.layout import Page
+
+
+def page_of(record: Record) -> Page:
+    if record.kind not in {module.name for module in pkgutil.iter_modules(__path__)}:
+        raise InputError(f"This version cannot draw a result of kind '{record.kind}'. Upgrade benchvalid.")
+    page: Page = import_module(f"{__name__}.{record.kind}").page(record)
+    return page
