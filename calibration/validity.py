@@ -32,21 +32,21 @@ def benchmarks(world, steps):
     for index, quality in enumerate(np.random.default_rng(1).uniform(0.8, 1.05, 24)):
         concept, place = f"concept-{index // 4}", index % 4
         judged = place < (3 if index < 8 else 1 if index < 16 else 0)
-        loadings = {GENERAL: 0.65}
+        loadings = {GENERAL: 0.5 if world == "mislabel" else 0.65}
         if world == "judge only" and judged:
             loadings["judge"] = 0.55
         elif world == "mislabel" and index == 0:
-            loadings["concept-5"] = 0.65
+            loadings["concept-5"] = 0.78
         elif world in ("concepts", "mislabel"):
-            loadings[concept] = 0.65 if world == "mislabel" else 0.5
+            loadings[concept] = 0.78 if world == "mislabel" else 0.5
         label = BenchmarkLabel(f"b{index}", concept, "capability", "llm-judge" if judged else "exact-match")
         yield Benchmark(label, {name: size * quality for name, size in loadings.items()}, steps=steps)
 
 
-def panel_of(world, families, data, preset, seed):
+def panel_of(world, families, data, preset, seed, draws):
     share, steps = DATA[data]
     grid = simulate_grid(list(benchmarks(world, steps)), families, seed=seed, missing=share)
-    options = ValidityOptions(preset=preset, draws=400, permutations=199)
+    options = ValidityOptions(preset=preset, draws=draws, permutations=199)
     return Panel(grid.scores.values, grid.benchmarks, grid.models, options)
 
 
@@ -69,8 +69,8 @@ def truth_of(data, preset):
 
 
 def replicate(seed, families, data, preset, truth):
-    def world(name):
-        return panel_of(name, FAMILIES[families], data, preset, seed)
+    def world(name, draws=400):
+        return panel_of(name, FAMILIES[families], data, preset, seed, draws)
 
     def concept_term(panel):
         return MethodFit(panel, "formats").rows(("concept",))[0]["p"] < 0.05
@@ -78,17 +78,18 @@ def replicate(seed, families, data, preset, truth):
     def separate(panel):
         return separation_rows(panel, without_general_factor(panel), _NOTHING, each=False)[0]["low"] > 0
 
-    def mislabelled(panel):
+    def mislabelled(name):
+        panel = world(name, 2500)  # Holm's first step among 120 comparisons needs a bootstrap p below 1/2,400.
         return relabelling(panel, _NOTHING).tables["relabel"].filter(verdict="mislabelled")["benchmark"].to_list()
 
     concepts, one_factor = world("concepts"), world("one factor")
     return {name: covered(table, truth[name]) for name, table in intervals(concepts).items()} | {
         "false concept term": concept_term(world("judge only")),
         "false general-factor test": separate(one_factor),
-        "false mislabelled": bool(mislabelled(one_factor)),
+        "false mislabelled": bool(mislabelled("one factor")),
         "power concept term": concept_term(concepts),
         "power general-factor test": separate(concepts),
-        "power mislabelled": "b0" in mislabelled(world("mislabel")),
+        "power mislabelled": "b0" in mislabelled("mislabel"),
     }
 
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -31,3 +32,34 @@ def cli(capsys, tmp_path, monkeypatch):
         return SimpleNamespace(status=status, out=printed.out, err=printed.err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("BENCHVALID_REQUIRE_ALL") else pytest.skip)("chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    quiet = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet.split())
+
+
+@pytest.fixture
+def open_page(browser):
+    """Open a saved page; the test fails if it logs an error, asks the network for anything or scrolls sideways."""
+    context, problems = browser.new_context(offline=True), []
+
+    def opened(path, width=1200):
+        page = context.new_page()
+        page.set_viewport_size({"width": width, "height": 800})
+        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.goto(Path(path).resolve().as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        return page
+
+    yield opened
+    context.close()
+    assert not problems

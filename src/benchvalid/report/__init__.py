@@ -1,5 +1,5 @@
 """Draws a record. It computes no statistic, so a saved result gives the same page at any later time."""
 
-from benchvalid.report.document import Rendered, charts, render
+from benchvalid.report.document import Rendered, figures, render
 
-__all__ = ["Rendered", "charts", "render"]
+__all__ = ["Rendered", "figures", "render"]

@@ -26,13 +26,13 @@ class Rendered:
     svgs: Mapping[str, str]
 
 
-def charts(record: Record) -> dict[str, Spec]:
-    return _charts(page_of(record))
+def figures(record: Record) -> dict[str, Spec]:
+    return _figures(page_of(record))
 
 
 def render(record: Record) -> Rendered:
     page = page_of(record)
-    svgs = {name: _svg(name, spec) for name, spec in _charts(page).items()}
+    svgs = {name: _svg(name, spec) for name, spec in _figures(page).items()}
     first, rest = _first_screen([finding for finding in record.findings if finding.severity in ("alert", "result")])
     html = fill(
         "page.html",
@@ -70,7 +70,7 @@ def _templates() -> "Environment":
     )
 
 
-def _charts(page: Page) -> dict[str, Spec]:
+def _figures(page: Page) -> dict[str, Spec]:
     return {name: spec for section in page.sections for name, spec in section.figures.items() if spec}
 
 

@@ -1,0 +1,1 @@
+"""Speed and memory beside a peer. Each suite module has `run()`, which yields tables by title."""
