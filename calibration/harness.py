@@ -43,3 +43,20 @@ def markdown(rows):
 def _mean(values):
     values = np.asarray(values, dtype=float)
     return float(np.nanmean(values)) if not np.isnan(values).all() else np.nan
+
+
+def tabulate(rows, coverage, false_flags):
+    """Three tables from (labels, rates) pairs, by whether a rate's name starts with 'false', 'power' or neither.
+
+    Targets bind the default preset only.
+    """
+    tables = {"Coverage of 95% intervals": [], "False flags per grid": [], "Power": []}
+    for labels, found in rows:
+        lines = [dict(labels) for _ in tables]
+        for name, value in found.items():
+            kind, _, test = name.partition(" ")
+            place, target = {"false": (1, false_flags), "power": (2, None)}.get(kind, (0, coverage(name)))
+            lines[place][test if place else name] = Rate(value, None if labels.get("Preset") == "paper" else target)
+        for table, line in zip(tables.values(), lines, strict=True):
+            table.append(line)
+    return tables

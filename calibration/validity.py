@@ -14,7 +14,7 @@ from benchvalid.analyses.validity.relabel import Declared, relabelling
 from benchvalid.core.labels import BenchmarkLabel
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.simulate.grid import GENERAL, Benchmark, simulate_grid
-from calibration.harness import COVERAGE, Rate, covered, rates
+from calibration.harness import COVERAGE, covered, rates, tabulate
 
 REPLICATES = 400
 FAMILIES = {
@@ -94,16 +94,10 @@ def replicate(seed, families, data, preset, truth):
 
 
 def run(replicates, jobs):
-    tables = {"Coverage of 95% intervals": [], "False flags per grid": [], "Power": []}
+    rows = []
     for preset, data in product(("calibrated", "paper"), DATA):
         truth = truth_of(data, preset)
         for families in FAMILIES:
             found = rates(replicate, replicates, jobs, families, data, preset, truth)
-            rows = [{"Preset": preset, "Families": families, "Data": data} for _ in tables]
-            for name, value in found.items():
-                kind, _, test = name.partition(" ")
-                place, target = {"false": (1, FALSE_FLAGS), "power": (2, None)}.get(kind, (0, COVERAGE))
-                rows[place][test if place else name] = Rate(value, target if preset == "calibrated" else None)
-            for table, row in zip(tables.values(), rows, strict=True):
-                table.append(row)
-    return tables
+            rows.append(({"Preset": preset, "Families": families, "Data": data}, found))
+    return tabulate(rows, lambda name: COVERAGE, FALSE_FLAGS)

@@ -41,3 +41,15 @@ def one(result, table, **equal):
 
 def subjects(result, code):
     return [finding.subject for finding in result.findings if finding.code == code]
+
+
+def item_rows(abilities, items=300, seed=0):
+    """Long rows of right-or-wrong answers from each benchmark's abilities, with every model its own family."""
+    random, frames = np.random.default_rng(seed), []
+    for name, ability in abilities.items():
+        chance = 1 / (1 + np.exp(random.normal(size=items) - ability.reshape(len(ability), -1)))
+        model, item = np.indices(chance.shape).reshape(2, -1).astype(str)
+        score = (random.random(chance.shape) < chance).ravel().astype(int)
+        frames.append(pl.DataFrame({"model": "m" + model, "benchmark": name, "item": "q" + item, "score": score}))
+    rows = pl.concat(frames)
+    return {"scores": rows, "models": rows.select("model", family="model").unique(maintain_order=True)}

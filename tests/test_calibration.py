@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration import validity
+from calibration import items, validity
 from calibration.harness import rates
 
 
@@ -12,3 +12,10 @@ def test_validity_keeps_its_error_rates(families, data):
     assert all(0.9 <= found[name] <= 0.99 for name in ("pair", "concept cell", "discrimination", "method terms"))
     assert all(rate <= 0.15 for name, rate in found.items() if name.startswith("false"))
     assert found["power concept term"] > 0.9
+
+
+def test_item_evidence_keeps_its_error_rates():
+    found = rates(items.replicate, 25, 1, "even", 0, items.expected_delta_auc("even", 0, 25))
+    assert all(rate >= 0.85 for name, rate in found.items() if not name.startswith(("false", "power")))
+    assert all(rate <= 0.16 for name, rate in found.items() if name.startswith("false"))
+    assert found["power separate at 0.6"] > 0.9

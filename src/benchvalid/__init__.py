@@ -8,10 +8,11 @@ from benchvalid.errors import InputError
 
 if TYPE_CHECKING:
     from benchvalid.api.demo import demo
+    from benchvalid.api.items import items
     from benchvalid.api.result import Result, load
     from benchvalid.api.validity import validity
 
-__all__ = ["Finding", "InputError", "Result", "demo", "load", "validity"]
+__all__ = ["Finding", "InputError", "Result", "demo", "items", "load", "validity"]
 
 _HOMES = {"Result": "result", "load": "result"}
 

@@ -52,7 +52,9 @@ class Result:
         """Altair charts by name. Each saves as SVG, PNG or PDF with `.save(path)`."""
         import altair as alt  # Takes a second to import, and the page does without it.
 
-        return {name: alt.Chart.from_dict(spec, validate=False) for name, spec in drawing.figures(self._record).items()}
+        return {
+            name: alt.LayerChart.from_dict(spec, validate=False) for name, spec in drawing.figures(self._record).items()
+        }
 
     def save(self, directory: str | os.PathLike[str], *, report: bool = True) -> Path:
         """Write result.json and tables/, and with `report` also report.html and figures/. Returns the folder."""

@@ -30,10 +30,13 @@ def validity(
     negative_control: Names = (),
     set_aside: Names = (),
     opposed: Pairs = (),
+    reverse_code: Names = (),
     split_date: date | str | None = None,
     draws: int = 5000,
     permutations: int = 9999,
     seed: int = 0,
+    jobs: int = 1,
+    scheduler: str | None = None,
     min_shared: int = 5,
     min_families: int = 5,
     caution_families: int = 20,
@@ -41,6 +44,11 @@ def validity(
     min_reference: float = 0.5,
     max_confounding: float = 0.7,
     min_spanning: int = 3,
+    min_reliability: float = 0.5,
+    caution_reliability: float = 0.7,
+    max_unparsed: float = 0.1,
+    max_tracking: float = 0.7,
+    one_trait_at: float = 0.9,
 ) -> Result:
     """Do these benchmarks measure what their labels say?
 

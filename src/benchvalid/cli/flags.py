@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -23,8 +23,11 @@ class Output(Checked):
 
     def given(self) -> dict[str, Any]:
         """What the user set, by flag or in the config file."""
-        flags = self.model_dump(exclude_unset=True, exclude={"config"})
+        flags = {name: value for name, value in self._set().items() if name != "config"}
         return flags if self.config is None else self._configured(self.config) | flags
+
+    def _set(self) -> dict[str, Any]:
+        return {name: value for name, value in self if name in self.model_fields_set}
 
     @classmethod
     def _configured(cls, path: Path) -> dict[str, Any]:
@@ -36,13 +39,15 @@ class Output(Checked):
                 written[name] = [f"{left}={right}" for left, right in written[name].items()]
         inputs = written.pop("paths", [])
         inputs = inputs if isinstance(inputs, list) else [inputs]
-        values = cls.checked(written, str(path)).model_dump(exclude_unset=True)
+        values = cls.checked(written, str(path))._set()
         for name, value in values.items():
             if name in cls.labelled_paths:
                 files = assignments(value, f"{path}, {name}", "LABEL=FILE")
                 values[name] = {label: path.parent / Path(file).expanduser() for label, file in files.items()}
-            elif value is not None and Path in get_args(cls.model_fields[name].annotation):
+            elif isinstance(value, Path):
                 values[name] = path.parent / value.expanduser()
+            elif cls.model_fields[name].annotation == list[Path]:
+                values[name] = [path.parent / entry.expanduser() for entry in value]
         return values | ({"paths": [path.parent / Path(str(entry)).expanduser() for entry in inputs]} if inputs else {})
 
 

@@ -1,7 +1,8 @@
 """Scores as the analyses receive them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import zlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
@@ -13,6 +14,12 @@ from benchvalid.core.labels import BenchmarkLabel, ModelLabel
 from benchvalid.core.provenance import Source
 
 OUTCOMES = ("correct", "wrong", "unparsed", "empty", "truncated", "refused", "errored")
+UNREADABLE = ("unparsed", "empty", "truncated")
+
+
+def generator_for(name: str, seed: int) -> np.random.Generator:
+    """Random choices that belong to one name, and do not change with what else is in the input."""
+    return np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))])
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +40,14 @@ class ItemMatrix:
     def means(self) -> NDArray[np.float32]:
         """Item scores averaged over repeats, NaN where missing."""
         return np.divide(self.totals, self.counts, out=np.full_like(self.totals, np.nan), where=self.counts > 0)
+
+    def of_models(self, wanted: Collection[str]) -> "ItemMatrix":
+        """Those of the wanted models that have a score."""
+        kept = np.array([name in wanted for name in self.models], dtype=bool) & self.counts.any(1)
+        if kept.all():
+            return self
+        models = tuple(name for name, stays in zip(self.models, kept, strict=True) if stays)
+        return replace(self, models=models, totals=self.totals[kept], counts=self.counts[kept])
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,15 @@ def frame(rows: Iterable[Mapping[str, Any]], /, **columns: type) -> pl.DataFrame
     return without_nan(pl.DataFrame(cells, schema=columns))
 
 
+def estimate_in(row: Row, prefix: str) -> Row:
+    """A row's second estimate, from columns such as `behind, behind_low, behind_high` or `latent_r, latent_low`."""
+    return {
+        "estimate": row.get(prefix, row.get(f"{prefix}_r")),
+        "low": row[f"{prefix}_low"],
+        "high": row[f"{prefix}_high"],
+    }
+
+
 def without_nan(table: pl.DataFrame) -> pl.DataFrame:
     """Turn NaN and infinity, which JSON lacks, into null."""
     floats = [name for name, kind in table.schema.items() if kind.is_float()]

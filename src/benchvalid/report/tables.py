@@ -10,7 +10,8 @@ from benchvalid.report.layout import Cell, Table
 
 MOST_ROWS = 150
 _TONES = {
-    "bad": "weak indistinct mislabelled leans reversal refuted failed surviving nuisance missed unhealthy",
+    "bad": "weak indistinct mislabelled leans reversal refuted failed surviving nuisance missed unhealthy "
+    "several works",
     "good": "converges distinct keeps supported passed selective found healthy",
     "open": "undecided undecidable untestable untested",
 }

@@ -27,8 +27,11 @@ def codes(labels: ArrayLike) -> NDArray[np.intp]:
     return np.unique(np.asarray(labels), return_inverse=True)[1]
 
 
-def sum_by(groups: Ints, values: Floats, size: int) -> Floats:
+def sum_by(groups: Ints, values: NDArray[Any], size: int) -> Floats:
     """Sum the last axis of `values` within each of `size` groups."""
-    flat = values.reshape(-1, values.shape[-1])
-    sums = np.array([np.bincount(groups, row, size) for row in flat], dtype=float)
-    return sums.reshape(*values.shape[:-1], size)
+    sums = np.zeros((*values.shape[:-1], size))
+    if len(groups):
+        order = np.argsort(groups, kind="stable")
+        present, starts = np.unique(groups[order], return_index=True)
+        sums[..., present] = np.add.reduceat(values[..., order], starts, axis=-1, dtype=float)
+    return sums

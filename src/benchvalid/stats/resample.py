@@ -54,9 +54,10 @@ class Resamples:
         """Draw as many clusters as there are, with replacement."""
         drawn = np.ones((clusters, 1 + draws), dtype=np.float32)
         generator = np.random.default_rng(seed)
-        for start in range(1, draws + 1, 500):
-            batch = min(500, draws + 1 - start)
-            drawn[:, start : start + batch] = generator.multinomial(clusters, np.full(clusters, 1 / clusters), batch).T
+        for start in range(1, draws + 1, 100):
+            batch = min(100, draws + 1 - start)
+            picks = generator.integers(clusters, size=(batch, clusters)) + clusters * np.arange(batch)[:, None]
+            drawn[:, start : start + batch] = np.bincount(picks.ravel(), minlength=picks.size).reshape(batch, -1).T
         return cls(clusters, draws, fewest, drawn=drawn)
 
     def multiplicities(self) -> Floats:

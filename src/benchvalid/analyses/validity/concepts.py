@@ -10,6 +10,7 @@ from benchvalid.analyses.validity.wording import unsupported, what_would_decide
 from benchvalid.core.findings import Finding
 from benchvalid.core.tables import ESTIMATE, Evidence, Row, frame
 from benchvalid.core.text import count, defined, listing, number, stated
+from benchvalid.stats.arrays import Floats, ratio
 from benchvalid.stats.ranks import spearman_pairs
 from benchvalid.stats.resample import clusters_needed
 
@@ -20,12 +21,25 @@ def pairs_table(panel: Panel) -> pl.DataFrame:
     rho, names = panel.rho, pl.Series(panel.names, dtype=pl.String)
     a, b = np.triu_indices(len(names), 1)
     plain = spearman_pairs(panel.values, np.ones((len(panel.models), 1)))[:, 0]
-    intervals = np.empty((len(a), 3))
+    intervals, families = np.empty((len(a), 3)), _effective_families(panel)
     for start in range(0, len(a), 1000):
         part = slice(start, start + 1000)
-        intervals[part] = panel.resamples.intervals(rho.values[part], CORRELATION, clusters=rho.families[part].sum(1))
+        intervals[part] = panel.resamples.intervals(rho.values[part], CORRELATION, clusters=families[part])
     columns = {"a": names[a], "b": names[b], "models": rho.shared, "spearman": np.where(rho.counted, plain, np.nan)}
     return pl.DataFrame(columns | dict(zip(ESTIMATE, intervals.T, strict=True)))
+
+
+def _effective_families(panel: Panel) -> Floats:
+    """Kish's count for each pair. Missing cells leave its families unequal weights, and fewer degrees of freedom."""
+    present, upper = ~np.isnan(panel.values), np.triu_indices(len(panel.names), 1)
+    total, squares = np.zeros((2, len(upper[0])))
+    for family in range(panel.families):
+        own = present[panel.family == family].astype(float)
+        weight = (own.T @ own)[upper] / len(own)
+        total, squares = total + weight, squares + weight**2
+    return np.asarray(
+        np.fmax(ratio(total**2, squares), np.minimum(panel.rho.families.sum(1), panel.options.min_families))
+    )
 
 
 def convergence_and_discrimination(panel: Panel) -> Evidence:

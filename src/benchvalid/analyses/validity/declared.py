@@ -19,8 +19,13 @@ def declared_in(panel: Panel) -> Declared:
         resolve(n, panel.names, option="--negative-control", what="benchmark") for n in options.negative_control
     ]
     aside = [resolve(name, concepts, option="--set-aside", what="concept") for name in options.set_aside]
+    reverse = [resolve(name, concepts, option="--reverse-code", what="concept") for name in options.reverse_code]
     return Declared(
-        tuple(dict.fromkeys(relabel)), tuple(dict.fromkeys(controls)), tuple(dict.fromkeys(opposed)), tuple(aside)
+        tuple(dict.fromkeys(relabel)),
+        tuple(dict.fromkeys(controls)),
+        tuple(dict.fromkeys(opposed)),
+        tuple(aside),
+        tuple(reverse),
     )
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from benchvalid.analyses.validity.capability import Capability
 from benchvalid.analyses.validity.panel import Panel
-from benchvalid.analyses.validity.screens import Screening
+from benchvalid.analyses.validity.screening import Screening
 from benchvalid.core.findings import Finding
 from benchvalid.core.scores import Grid
 from benchvalid.core.tables import Evidence, Row, frame

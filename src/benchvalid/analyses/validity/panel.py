@@ -65,6 +65,10 @@ class Panel:
                 members.setdefault(label.concept, []).append(column)
         return dict(sorted(members.items(), key=lambda entry: (self._domain(entry[1]) or "unlabelled", entry[0])))
 
+    def rows_of(self, models: Iterable[str]) -> Ints:
+        place = {model.model: row for row, model in enumerate(self.models)}
+        return np.array([place[name] for name in models], dtype=np.intp)
+
     def concepts_in(self, domain: Domain) -> list[str]:
         return [concept for concept, members in self.concepts.items() if self._domain(members) == domain]
 
@@ -133,11 +137,11 @@ class Panel:
     def p_above_zero(self, statistic: Statistic) -> float:
         return self.resamples.p_above_zero(statistic.values, int(statistic.families.sum()))
 
-    def average(self, statistics: Iterable[Statistic]) -> Statistic:
+    def average(self, statistics: Iterable[Statistic], resamples: Resamples | None = None) -> Statistic:
         """The plain mean of those that are defined."""
         usable = [statistic for statistic in statistics if statistic.defined]
         if not usable:
-            return self.rho.mean([], [])
+            return Statistic(np.full(1 + (resamples or self.resamples).size, np.nan), np.zeros(self.families, bool))
         values = np.mean([statistic.values for statistic in usable], axis=0)
         return Statistic(values, np.any([statistic.families for statistic in usable], axis=0))
 

@@ -26,6 +26,7 @@ class Declared:
     negative_controls: tuple[str, ...]
     opposed: tuple[tuple[str, str], ...]
     set_aside: tuple[str, ...]
+    reverse_code: tuple[str, ...] = ()
 
 
 def pull(panel: Panel, benchmark: str, toward: str) -> Statistic:

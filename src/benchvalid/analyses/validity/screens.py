@@ -1,15 +1,15 @@
 """Which benchmarks and models enter the audit, and why the others do not."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
+from benchvalid.analyses.validity.item_screens import screen_outcomes, screen_reliability
 from benchvalid.analyses.validity.panel import Panel
+from benchvalid.analyses.validity.screening import Screening
 from benchvalid.core.findings import Finding
 from benchvalid.core.labels import BenchmarkLabel
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.scores import Grid, Scores
-from benchvalid.core.tables import Evidence, Row, frame
+from benchvalid.core.tables import frame
 from benchvalid.core.text import count, listing, name_key, number, resolve
 from benchvalid.errors import InputError
 from benchvalid.stats.arrays import Floats
@@ -17,32 +17,6 @@ from benchvalid.stats.ranks import spearman
 from benchvalid.stats.redundancy import made_from
 
 SMALLEST_GAP = 0.05
-
-
-@dataclass
-class Screening(Evidence):
-    """The screens' verdicts so far. `panel` holds every benchmark, for the models that were not excluded."""
-
-    panel: Panel = field(kw_only=True)
-    reasons: dict[str, str] = field(default_factory=dict)
-    """Why a benchmark is out, by name."""
-    measures: dict[str, Row] = field(default_factory=dict)
-    """Columns for the benchmarks table, by name."""
-    excluded_models: list[str] = field(default_factory=list)
-
-    def fail(self, code: str, name: str, problem: str, remedy: str, *, drop: bool) -> None:
-        """Record a failed screen, which drops the benchmark if the preset says so and the user allows it."""
-        drop = drop and not self.panel.options.keep_all
-        if drop:
-            self.reasons.setdefault(name, problem)
-        fate = "It is left out; --keep-all keeps it." if drop else "It stays in; --exclude leaves it out."
-        self.findings.append(Finding(code, "warning", name, f"{name} {problem}.", f"{remedy} {fate}"))
-
-    def kept(self, *, sub_scores: bool = False) -> Panel:
-        labels = enumerate(self.panel.benchmarks)
-        return self.panel.of_benchmarks(
-            [k for k, label in labels if label.benchmark not in self.reasons and bool(label.parent) == sub_scores]
-        )
 
 
 def oriented(values: Floats, labels: tuple[BenchmarkLabel, ...]) -> Floats:
@@ -82,6 +56,11 @@ def aligned(other: Scores, panel: Panel, option: str) -> tuple[Floats, list[int]
 def screen(grid: Grid, options: ValidityOptions, reference: Scores | None) -> Screening:
     values = oriented(_with_ties_kept(grid.scores), grid.benchmarks)
     screening = _exclude(Panel(values, grid.benchmarks, grid.models, options))
+    models = {model.model for model in screening.panel.models}
+    screening.items = {name: matrix.of_models(models) for name, matrix in grid.scores.items.items()}
+    screen_reliability(screening, screening.items)
+    if grid.scores.replies is not None:
+        screen_outcomes(screening, grid.scores.replies)
     for label, column in zip(grid.benchmarks, screening.panel.values.T, strict=True):
         _screen_spread(screening, label, column[~np.isnan(column)])
     if reference is not None:
@@ -113,7 +92,8 @@ def _exclude(panel: Panel) -> Screening:
 def _screen_spread(screening: Screening, label: BenchmarkLabel, scores: Floats) -> None:
     name, options = label.benchmark, screening.panel.options
     gap = _gap(scores, label)
-    screening.measures[name] = {"models": len(scores), "gap": gap}
+    measures = screening.measures.setdefault(name, {})
+    measures |= {"models": len(scores), "gap": gap}
     if name in screening.reasons:
         return
     if len(scores) < options.min_shared:
@@ -124,6 +104,8 @@ def _screen_spread(screening: Screening, label: BenchmarkLabel, scores: Floats) 
     elif gap < SMALLEST_GAP:
         problem = f"looks saturated: the best model leads the median by only {gap:.1%} of the scale"
         remedy = "Its ranking may be mostly noise; item rows would show that."
+        if "reliability" in measures:
+            remedy = f"The reliability of its ranking is {number(measures['reliability'])}."
         screening.fail("saturated", name, problem, remedy, drop=options.paper)
 
 

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from benchvalid.core.options import Checked, Names, Seed, Share
 
@@ -11,6 +11,12 @@ from benchvalid.core.options import Checked, Names, Seed, Share
 def _first_day(value: object) -> object:
     """'2024-10' means the first of that month."""
     return f"{value}-01" if isinstance(value, str) and len(value) == 7 else value
+
+
+def _cores(jobs: int) -> int:
+    if jobs < 1 and jobs != -1:
+        raise ValueError("give a number of cores, or -1 for all")
+    return jobs
 
 
 class ValidityOptions(Checked):
@@ -28,6 +34,8 @@ class ValidityOptions(Checked):
     """A concept to leave out of within-minus-between. Repeatable."""
     opposed: Names = Field(default=[])
     """CONCEPT:CONCEPT, two concepts that should run against each other. Repeatable."""
+    reverse_code: Names = Field(default=[])
+    """A concept whose items are reversed in the item fits; the paper preset cannot find a sign itself. Repeatable."""
     split_date: Annotated[date | None, BeforeValidator(_first_day)] = None
     """The first day of the later era, as YYYY-MM-DD. Default: the median release date."""
     draws: int = Field(default=5000, ge=20, le=100_000)
@@ -36,6 +44,10 @@ class ValidityOptions(Checked):
     """Permutations for the method effect."""
     seed: Seed = 0
     """Seed of every random choice."""
+    jobs: Annotated[int, AfterValidator(_cores)] = Field(default=1, exclude=True)
+    """Local cores for the item fits; -1 takes all. Results do not depend on it."""
+    scheduler: str | None = Field(default=None, exclude=True)
+    """The address of a Dask scheduler for the item fits. Needs the extra 'cluster'."""
     min_shared: int = Field(default=5, ge=3)
     """Shared models below which a correlation is undefined."""
     min_families: int = Field(default=5, ge=3)
@@ -50,6 +62,16 @@ class ValidityOptions(Checked):
     """Cramér's V of concept and format above which they count as confounded."""
     min_spanning: int = Field(default=3, ge=0)
     """Concepts that must span formats for the method effect to go without a warning."""
+    min_reliability: Share = 0.5
+    """Split-half reliability below which the calibrated preset drops a benchmark."""
+    caution_reliability: Share = 0.7
+    """Split-half reliability below which a benchmark gets a warning."""
+    max_unparsed: Share = 0.1
+    """Share of unparsed, empty or truncated replies above which the format screen applies."""
+    max_tracking: Share = 0.7
+    """Correlation with the parse or refusal rate above which scores count as tracking it."""
+    one_trait_at: Share = 0.9
+    """Latent correlation beyond which two benchmarks measure one trait."""
 
     @property
     def paper(self) -> bool:

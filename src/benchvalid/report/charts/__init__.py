@@ -2,6 +2,6 @@
 
 from benchvalid.report.charts.forest import Mark, forest
 from benchvalid.report.charts.heatmap import heatmap
-from benchvalid.report.charts.panels import lines, rank_scatter
+from benchvalid.report.charts.panels import item_map, lines, rank_scatter
 
-__all__ = ["Mark", "forest", "heatmap", "lines", "rank_scatter"]
+__all__ = ["Mark", "forest", "heatmap", "item_map", "lines", "rank_scatter"]

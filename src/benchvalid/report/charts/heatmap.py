@@ -36,7 +36,7 @@ def heatmap(
     edges = {"x": "datum.c", "x2": "datum.c + 1", "y": "datum.r", "y2": "datum.r + 1"}
     box = {name: {"expr": f"({index}) * {step}"} for name, index in edges.items()}
     scale = {"domain": [-extent, 0, extent], "range": [RED, "#f7f7f5", BLUE], "interpolate": "lab", "clamp": True}
-    colour = quantity("value", scale=scale, legend={"title": legend, "gradientLength": 200, "tickCount": 5})
+    colour = quantity("value", scale=scale, legend={"title": legend, "gradientLength": 200, "tickCount": 3})
     layers = [layer(cells, {"type": "rect", **box}, color=colour)]
     for dark in (True, False):
         written = [

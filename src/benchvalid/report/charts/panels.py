@@ -52,3 +52,23 @@ def lines(title: str, rows: Sequence[Row], steps: Sequence[str], series: Sequenc
     ]
     layers = [each for each in layers if each["data"]["values"]]
     return chart({"title": short(title), "width": _SIDE, "height": _SIDE - 30, "layer": layers})
+
+
+def item_map(title: str, items: Sequence[Row]) -> Spec | None:
+    """Items by mean score and discrimination, with the flagged ones marked."""
+    placed = [item for item in items if item["mean"] is not None and item["discrimination"] is not None]
+    x = quantity("mean", axis={"title": "Mean score", "tickCount": 5})
+    y = quantity("discrimination", scale={"domain": [-1, 1]}, axis={"title": "Discrimination", "tickCount": 5})
+    layers = []
+    for flagged, look in (
+        (False, {"color": BLUE, "size": 12, "opacity": 0.35}),
+        (True, {"color": RED, "size": 40, "opacity": 1, "shape": "diamond"}),
+    ):
+        own = [
+            {name: item[name] for name in ("mean", "discrimination")}
+            for item in placed
+            if bool(item["flags"]) == flagged
+        ]
+        if own:
+            layers.append(layer(own[:: 1 + len(own) // 1500], {"type": "point", "filled": True, **look}, x=x, y=y))
+    return chart({"title": short(title), "width": _SIDE, "height": _SIDE, "layer": layers}) if layers else None

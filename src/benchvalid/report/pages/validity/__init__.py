@@ -3,7 +3,7 @@
 from benchvalid.core.record import Record
 from benchvalid.core.text import count
 from benchvalid.report.layout import Cell, Page, Section, Table
-from benchvalid.report.pages.validity import agreement, robustness, suspects
+from benchvalid.report.pages.validity import agreement, robustness, suspects, traits
 from benchvalid.report.tables import saved_table, table_of
 
 
@@ -19,6 +19,7 @@ def page(record: Record) -> Page:
         _planted(record),
         *agreement.sections(record),
         *suspects.sections(record),
+        *traits.sections(record),
         robustness.section(record),
         _inputs(record),
     ]

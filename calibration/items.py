@@ -1,0 +1,84 @@
+"""Coverage of the item-level intervals, and the error rates of the item flags."""
+
+from functools import cache
+
+import numpy as np
+import polars as pl
+from scipy.special import expit
+
+from benchvalid.analyses.items import audit_items
+from benchvalid.analyses.ranks import rank_evidence
+from benchvalid.analyses.validity.panel import Panel
+from benchvalid.analyses.validity.traits import trait_evidence
+from benchvalid.core.labels import BenchmarkLabel
+from benchvalid.core.options.items import ItemsOptions
+from benchvalid.core.options.validity import ValidityOptions
+from benchvalid.simulate.items import simulate_items, simulate_traits
+from benchvalid.stats.ranks import places
+from calibration.harness import COVERAGE, covered, rates, tabulate
+from calibration.validity import FALSE_FLAGS, FAMILIES
+
+REPLICATES = 400
+ITEMS = 300
+LABELS = [BenchmarkLabel(name, name[0]) for name in ("a1", "a2", "b1", "b2")]
+LOADINGS = np.array([[1, 0, 0], [0.9, 0.19**0.5, 0], [0.6, 0, 0.8], [0.6, 0, 0.8]])
+"""Pairs correlate at 0.9, which is the verdict's cut-off, at 1, and at about 0.6."""
+SLOPES = np.array([[1], [1.5], [0.7], [1.2]])
+
+
+def simulated(seed, families, missing):
+    generator = np.random.default_rng(seed)
+    abilities = SLOPES * LOADINGS @ simulate_traits(3, FAMILIES[families], generator)
+    by_label = dict(zip(LABELS, abilities, strict=True))
+    return simulate_items(by_label, FAMILIES[families], ITEMS, generator, missing=missing), abilities
+
+
+def traits_of(grid):
+    panel = Panel(grid.scores.values, grid.benchmarks, grid.models, ValidityOptions())
+    return trait_evidence(panel, grid.scores.items, []).tables
+
+
+@cache
+def expected_delta_auc(families, missing, grids=300):
+    """Delta AUC depends on the size of the data, so its truth is its mean over other grids of that size."""
+    tables = [traits_of(simulated(10**6 + seed, families, missing)[0]) for seed in range(grids)]
+    return {name: np.mean([each[name]["estimate"] for each in tables], 0) for name in ("item_pairs", "item_concepts")}
+
+
+def replicate(seed, families, missing, delta):
+    grid, abilities = simulated(seed, families, missing)
+    tables, truth = traits_of(grid), (LOADINGS @ LOADINGS.T)[np.triu_indices(4, 1)]
+    pairs, concepts = tables["item_pairs"], tables["item_concepts"]
+    latent = {"low": pl.col("latent_low"), "high": pl.col("latent_high")}
+    ranks = rank_evidence({"a1": grid.scores.items["a1"]}, frozenset(), seed).tables["ranks"]
+    order = [grid.scores.models.index(name) for name in ranks["model"]]
+    true_scores = expit(abilities[0][:, None] - np.random.default_rng(0).normal(size=4000)).mean(1)
+    sound = audit_items(grid, ItemsOptions()).tables
+    matrix = grid.scores.items["a2"]
+    matrix.totals[:, :10] = matrix.counts[:, :10] - matrix.totals[:, :10]
+    flags = audit_items(grid, ItemsOptions()).tables["items"].filter(pl.col("flags").str.contains("suspect-key"))
+    flipped = flags.filter(pl.col("item").is_in(matrix.items[:10]), benchmark="a2").height
+    return {
+        "delta AUC": covered(pairs, delta["item_pairs"]),
+        "its concept means": covered(concepts, delta["item_concepts"]),
+        "latent correlation": covered(pairs.select(**latent)[:5], truth[:5]),
+        "latent means": covered(concepts.select(**latent)[:2], np.array([truth[0], truth[1:5].mean()])),
+        "rank": covered(ranks, places(true_scores[:, None])[order, 0]),
+        "false verdict at 0.9": pairs["verdict"][0] in ("one-trait", "separate"),
+        "false second trait": (tables["item_fits"]["verdict"] == "several").any(),
+        "false suspect key": sound["summary"]["suspect_key"].sum() > 0,
+        "false duplicate": sound["summary"]["duplicate"].sum() > 0,
+        "false leak": sound["model_flags"].filter(flag="far-above").height > 0,
+        "power one trait": pairs["verdict"][5] == "one-trait",
+        "power separate at 0.6": pairs["verdict"][1] == "separate",
+        "power flipped keys": flipped / 10,
+    }
+
+
+def run(replicates, jobs):
+    rows = []
+    for families, missing in (("even", 0), ("dominated", 0.2), ("small", 0.2)):
+        found = rates(replicate, replicates, jobs, families, missing, expected_delta_auc(families, missing))
+        rows.append(({"Families": families, "Missing": f"{missing:.0%}"}, found))
+    # A rank is a whole number, so its interval covers more than it promises.
+    return tabulate(rows, lambda name: (0.92, 1) if name == "rank" else COVERAGE, FALSE_FLAGS)

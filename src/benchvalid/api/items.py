@@ -1,0 +1,39 @@
+"""The item audit."""
+
+from benchvalid.analyses.items import audit_items
+from benchvalid.api.inputs import Assignments, Names, Sources, header_map, read_grid, several
+from benchvalid.api.result import Result
+from benchvalid.core.options.items import ItemsOptions
+from benchvalid.core.record import Record
+from benchvalid.readers.item_text import read_items, read_keys
+from benchvalid.readers.tables import TableSource
+
+
+def items(
+    scores: Sources,
+    *,
+    text: Sources = (),
+    keys: TableSource | None = None,
+    benchmarks: TableSource | None = None,
+    models: TableSource | None = None,
+    column: Assignments = None,
+    scorer: str | None = None,
+    answer_rule: Names = (),
+    false_discovery_rate: float = 0.05,
+    seed: int = 0,
+) -> Result:
+    """Which items are broken, mis-keyed or answerable by a shortcut?
+
+    `scores` must have item rows. `text` holds the items' questions and choices, and `keys` corrected targets.
+    """
+    options = ItemsOptions.among(locals())
+    grid, columns = read_grid(scores, benchmarks, models, column, scorer), header_map(column)
+    files = [read_items(source, columns) for source in several(text)]
+    inputs, corrections = [*grid.scores.sources, *(file.source for file in files)], None
+    if keys is not None:
+        corrections, origin = read_keys(keys, columns)
+        inputs.append(origin)
+    texts = [(file.source.name, file.stem, zip(file.benchmarks, file.items, strict=True)) for file in files]
+    evidence = audit_items(grid, options, texts, corrections)
+    settings = options.model_dump(mode="json") | {"column": columns, "scorer": scorer}
+    return Result(Record.of("items", evidence, settings, inputs))
