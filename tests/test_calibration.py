@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration import items, validity
+from calibration import items, transport, validity
 from calibration.harness import rates
 
 
@@ -19,3 +19,10 @@ def test_item_evidence_keeps_its_error_rates():
     assert all(rate >= 0.85 for name, rate in found.items() if not name.startswith(("false", "power")))
     assert all(rate <= 0.16 for name, rate in found.items() if name.startswith("false"))
     assert found["power separate at 0.6"] > 0.9
+
+
+@pytest.mark.parametrize("truth", transport.BOUNDARIES)
+def test_transport_rarely_decides_on_a_boundary(truth):
+    found = rates(transport.replicate, 120, 1, *transport.BOUNDARIES[truth], 100, 5)
+    assert found["supported"] <= 0.1
+    assert found["refuted"] <= 0.07

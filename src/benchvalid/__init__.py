@@ -7,12 +7,15 @@ from benchvalid.core.findings import Finding
 from benchvalid.errors import InputError
 
 if TYPE_CHECKING:
+    from benchvalid.api.audit import audit
     from benchvalid.api.demo import demo
     from benchvalid.api.items import items
+    from benchvalid.api.judge import judge
     from benchvalid.api.result import Result, load
+    from benchvalid.api.transport import transport
     from benchvalid.api.validity import validity
 
-__all__ = ["Finding", "InputError", "Result", "demo", "items", "load", "validity"]
+__all__ = ["Finding", "InputError", "Result", "audit", "demo", "items", "judge", "load", "transport", "validity"]
 
 _HOMES = {"Result": "result", "load": "result"}
 

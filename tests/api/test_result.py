@@ -8,6 +8,7 @@ from grids import small_grid
 
 import benchvalid
 from benchvalid.core.options.items import ItemsOptions
+from benchvalid.core.options.transport import TransportOptions
 from benchvalid.core.options.validity import ValidityOptions
 
 
@@ -80,7 +81,9 @@ def test_saving_again_drops_our_stale_files_and_keeps_the_users(result, tmp_path
     assert pl.read_csv(tmp_path / "labels/models.csv")["family"].to_list() == ["mine"]
 
 
-@pytest.mark.parametrize(("function", "options"), [("validity", ValidityOptions), ("items", ItemsOptions)])
+@pytest.mark.parametrize(
+    ("function", "options"), [("validity", ValidityOptions), ("items", ItemsOptions), ("transport", TransportOptions)]
+)
 def test_keywords_default_like_the_flags(function, options):
     keywords = inspect.signature(getattr(benchvalid, function)).parameters
     assert options.checked({name: keywords[name].default for name in options.model_fields}) == options()

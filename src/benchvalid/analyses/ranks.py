@@ -11,7 +11,7 @@ from benchvalid.core.scores import ItemMatrix
 from benchvalid.core.tables import ESTIMATE, Evidence, estimate_in
 from benchvalid.core.text import count, listing, stated
 from benchvalid.stats.arrays import ratio, sum_by
-from benchvalid.stats.ranks import places
+from benchvalid.stats.ranks import rank_intervals
 from benchvalid.stats.resample import Resamples
 
 DRAWS = 1000
@@ -37,8 +37,7 @@ def _ranks(name: str, matrix: ItemMatrix, resamples: Resamples, sign: int) -> pl
         for values in (np.nan_to_num(matrix.means()), matrix.counts > 0)
     )
     scores = sign * ratio(totals, counts).round(7)
-    rank = resamples.intervals(places(scores))
-    rank[:, 1], rank[:, 2] = np.floor(np.minimum(rank[:, 1], rank[:, 0])), np.ceil(np.maximum(rank[:, 2], rank[:, 0]))
+    rank = rank_intervals(resamples, scores)
     behind = resamples.intervals(scores[scores[:, 0].argmax()] - scores)
     columns = {"benchmark": name, "model": [matrix.models[row] for row in taken], "score": sign * scores[:, 0]}
     numbers = dict(zip([*ESTIMATE, "behind", "behind_low", "behind_high"], [*rank.T, *behind.T], strict=True))

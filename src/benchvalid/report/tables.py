@@ -11,8 +11,8 @@ from benchvalid.report.layout import Cell, Table
 MOST_ROWS = 150
 _TONES = {
     "bad": "weak indistinct mislabelled leans reversal refuted failed surviving nuisance missed unhealthy "
-    "several works",
-    "good": "converges distinct keeps supported passed selective found healthy",
+    "several works beyond biased",
+    "good": "converges distinct keeps supported passed selective found healthy within met",
     "open": "undecided undecidable untestable untested",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()} | {"ruled out": "good"}

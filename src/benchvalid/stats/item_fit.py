@@ -55,7 +55,7 @@ def log_chance_of_pattern(passed: Floats, ability: Floats, weights: Floats) -> f
     return float((np.log(np.maximum(chances, 1e-12)) @ weights).max())
 
 
-def far_above(scores: Floats, level: float = 0.05) -> tuple[Floats, Floats]:
+def far_above(scores: Floats, level: float = 0.01) -> tuple[Floats, Floats]:
     """Each score in (0, 1) as the model's other benchmarks predict it, and its excess over a Bonferroni limit.
 
     Medians throughout, so that a leaked score does not hide itself or cast blame on its model's other scores.
@@ -76,5 +76,6 @@ def far_above(scores: Floats, level: float = 0.05) -> tuple[Floats, Floats]:
             weights = np.sqrt(1.5 / np.maximum(np.abs(y - fitted) / spread, 1.5))
         # The median deviation is about as precise as a standard deviation from a third as many models.
         limit = stdtrit(len(rows) / 3, 1 - level / int(np.count_nonzero(~np.isnan(scores))))
-        predicted[rows, column], excess[rows, column] = expit(fitted), (y - fitted) / spread - limit
+        error = spread * np.sqrt(1 + (terms * np.linalg.pinv(terms).T).sum(1))
+        predicted[rows, column], excess[rows, column] = expit(fitted), (y - fitted) / error - limit
     return predicted, excess

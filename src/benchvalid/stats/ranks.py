@@ -10,6 +10,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from benchvalid.stats.arrays import Floats, Ints, ratio
+from benchvalid.stats.resample import Resamples
 
 MOST_ROWS_FOR_SIGNS = 300
 """The matrix of signs is quadratic in rows; above this, sorting once and summing weights is faster."""
@@ -88,6 +89,12 @@ def places(values: Floats) -> Floats:
     """Leaderboard places down each column: 1 is the highest, ties share the mean place, NaN stays NaN."""
     present = ~np.isnan(values)
     return np.where(present, (present.sum(0) + 1 - centred_ranks(values, present.astype(float))) / 2, np.nan)
+
+
+def rank_intervals(resamples: Resamples, scores: Floats) -> Floats:
+    """Each row's place with a bootstrap interval of whole places that holds it."""
+    rank, low, high = resamples.intervals(places(scores.round(7))).T
+    return np.column_stack([rank, np.floor(np.minimum(low, rank)), np.ceil(np.maximum(high, rank))])
 
 
 def _narrowest_exact(weights: Floats) -> Floats:

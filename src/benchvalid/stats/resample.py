@@ -50,6 +50,11 @@ class Resamples:
         return cls(clusters, min(clusters, most_groups), fewest, deleted_in=order % most_groups)
 
     @classmethod
+    def leave_one_out(cls, clusters: int) -> Self:
+        """The full jackknife, which `sums` and `means` do in linear time."""
+        return cls.jackknife(int(clusters), most_groups=max(int(clusters), 1))
+
+    @classmethod
     def bootstrap(cls, clusters: int, draws: int, *, seed: int = 0, fewest: int = 5) -> Self:
         """Draw as many clusters as there are, with replacement."""
         drawn = np.ones((clusters, 1 + draws), dtype=np.float32)
@@ -90,16 +95,21 @@ class Resamples:
         *,
         level: float = 0.95,
         clusters: ArrayLike | None = None,
+        skewed: bool = False,
     ) -> Floats:
-        """Estimate, low and high on a new last axis. `clusters` counts those with data, if not all have."""
+        """Estimate, low and high on a new last axis. `clusters` counts those with data, if not all have.
+
+        `skewed` lengthens a jackknife interval on the side of its long tail, by Johnson's correction to t.
+        """
         value = statistic[..., 0]
         informed, freedom = self._support(clusters)
         tail = (1 - level) / 2
         low: Floats
         high: Floats
         if self.drawn is None:
-            half = stdtrit(freedom, 1 - tail) * self.standard_error(statistic)
-            low, high = value - half, value + half
+            t, error = stdtrit(freedom, 1 - tail), self.standard_error(statistic)
+            lean = (2 * t**2 + 1) * _acceleration(statistic) if skewed else 0
+            low, high = value - (t - np.minimum(lean, 0)) * error, value + (t + np.maximum(lean, 0)) * error
         else:
             low, high = _percentiles(statistic[..., 1:], tail)
         ends = [np.where(informed & ~np.isnan(value), np.clip(end, *bounds), np.nan) for end in (low, high)]
@@ -142,6 +152,12 @@ def clusters_needed(result: Estimate, threshold: float, clusters: int) -> int | 
     if not (distance > 1e-9 and math.isfinite(half)):
         return None
     return max(clusters + 1, math.ceil(clusters * (half / distance) ** 2))
+
+
+def _acceleration(statistic: Floats) -> Floats:
+    influence = statistic[..., :1] - statistic[..., 1:]
+    squares = influence * influence
+    return np.nan_to_num(ratio((squares * influence).sum(-1), 6 * squares.sum(-1) ** 1.5))
 
 
 def _percentiles(draws: Floats, tail: float) -> tuple[Floats, Floats]:

@@ -54,7 +54,7 @@ def audit_items(
     counts = dict.fromkeys(("models", "families", "items", "flagged", *(f.replace("-", "_") for f in FLAGS)), int)
     summary = frame(summaries, benchmark=str, **counts, reliability=float, keys_tested=bool)
     evidence = Evidence({"items": items.drop("urgency"), "summary": summary}, list(_findings(items, summaries)))
-    evidence.add(shortcut_evidence(benchmarks, options.seed))
+    evidence.add(shortcut_evidence(benchmarks))
     evidence.add(model_evidence(grid, benchmarks))
     evidence.add(move_evidence(benchmarks, keys))
     lower = frozenset(benchmark.name for benchmark in benchmarks if not benchmark.higher_is_better)

@@ -23,10 +23,10 @@ Strategy = tuple[str, str, list[Item], list[float], list[float], int]
 """Name, description, the items it applies to, its credit and chance on each, and how many rules it was picked from."""
 
 
-def shortcut_evidence(benchmarks: Sequence[Benchmark], seed: int) -> Evidence:
+def shortcut_evidence(benchmarks: Sequence[Benchmark]) -> Evidence:
     rows: list[Row] = []
     for benchmark in benchmarks:
-        own = [_tested(benchmark, strategy, seed) for strategy in _strategies(list(benchmark.text.values()))]
+        own = [_tested(benchmark, strategy) for strategy in _strategies(list(benchmark.text.values()))]
         for row, p in zip(own, holm(np.array([row["p"] for row in own])), strict=True):
             absent = row["high"] < row["chance"] + _NEGLIGIBLE
             row |= {"p_holm": p, "verdict": "works" if p < 0.05 else "not found" if absent else "undecided"}
@@ -65,13 +65,13 @@ def _credit(item: Item, merits: list[int]) -> float:
     return (merits[item.key or 0] == max(merits)) / merits.count(max(merits))
 
 
-def _tested(benchmark: Benchmark, strategy: Strategy, seed: int) -> Row:
+def _tested(benchmark: Benchmark, strategy: Strategy) -> Row:
     name, rule, items, credit, chance, candidates = strategy
     column = {item: place for place, item in enumerate(benchmark.matrix.items)}
     columns = np.array([column[item.id] for item in items])
     declared = all(item.item_family for item in items)
     family = codes([str(item.item_family) for item in items] if declared else benchmark.matrix.families[columns])
-    resamples = Resamples.jackknife(family.max() + 1, seed=seed, most_groups=2000)
+    resamples = Resamples.leave_one_out(family.max() + 1)
     won, expected = (family_mean(family, np.array(values)) for values in (credit, chance))
     p = resamples.p_above_zero(resamples.means(won - expected) - 1e-9)
     difficulty, right = mean_of_defined(benchmark.means[:, columns]), np.array(credit) > np.array(chance)

@@ -125,8 +125,9 @@ def _compare_all(batch: Mapping[Pair, tuple[Split, Split]], slopes: bool) -> dic
 
 
 def _estimate(panel: Panel, statistic: Statistic) -> Estimate:
-    result = panel.jackknife.estimate(statistic.values, CORRELATION, clusters=int(statistic.families.sum()))
-    return result._replace(estimate=float(np.clip(result.estimate, *CORRELATION)))
+    """Delta AUC is like a variance and latent correlations crowd against 1, so both have a long tail."""
+    result = panel.jackknife.intervals(statistic.values, clusters=statistic.families.sum(), skewed=True)
+    return Estimate(*result.clip(*CORRELATION).tolist())
 
 
 def _verdict(r: Estimate, cut: float, families: int) -> Row:

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from benchvalid.core.findings import Finding
-from benchvalid.core.scores import OUTCOMES, Scores
+from benchvalid.core.scores import Scores
 from benchvalid.core.text import listing
-from benchvalid.errors import InputError
+from benchvalid.readers.rows import outcomes
 from benchvalid.readers.scores.headers import (
     BENCHMARK,
     FAMILY,
@@ -27,7 +27,6 @@ from benchvalid.readers.scores.model_facts import model_facts
 from benchvalid.readers.scores.rows import parts_from_rows
 from benchvalid.readers.scores.wide import model_rows
 from benchvalid.readers.tables import Table
-from benchvalid.readers.tables.numbers import is_missing
 
 _OPTIONAL = (ITEM, ("item_family",), ("repeat", "epoch", "trial"), ("outcome",), ("answer",), ("target",), ("scorer",))
 
@@ -72,7 +71,7 @@ def _typed_rows(table: Table, listed: Listed) -> tuple[pl.DataFrame, Scores]:
         benchmarks = benchmarks.replace(arrowed)
     columns = {ours: table.texts(header) for ours, header in optional.items()}
     if "outcome" in optional:
-        columns["outcome"] = _outcomes(table, optional["outcome"])
+        columns["outcome"] = outcomes(table, optional["outcome"])
         scored = kept & columns["outcome"].ne_missing("errored")
     else:
         scored = kept
@@ -97,14 +96,3 @@ def _typed_rows(table: Table, listed: Listed) -> tuple[pl.DataFrame, Scores]:
         sources=(table.source,),
     )
     return rows.with_row_index("row").filter(kept), notes
-
-
-def _outcomes(table: Table, header: str) -> pl.Series:
-    texts = table.texts(header)
-    words = texts.str.to_lowercase()
-    known = words.is_in(OUTCOMES).fill_null(False)
-    if len(bad := (~known & ~is_missing(texts)).arg_true()):
-        raise InputError(
-            f"{table.place(bad[0], header)}: '{texts[bad[0]]}' is not an outcome. Use one of {', '.join(OUTCOMES)}."
-        )
-    return words.zip_with(known, words.clear(len(words)))

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from benchvalid.core.findings import Finding
 from benchvalid.core.provenance import Source
 from benchvalid.core.scores import ItemMatrix, Scores
-from benchvalid.core.text import count, listing, name_key, resolve
+from benchvalid.core.text import count, listing, resolve
 from benchvalid.errors import InputError
+from benchvalid.readers.rows import one_spelling
 from benchvalid.readers.scores.item_matrix import model_means
 from benchvalid.readers.scores.merge import TOLERANCE, Part, conflict, merge_parts
 
@@ -40,7 +41,7 @@ def parts_from_rows(rows: pl.DataFrame, scorer: str | None, place: Place) -> lis
     rows = rows.with_row_index("row")
     for column in ("model", "benchmark", "item", "item_family", "scorer"):
         if column in rows.columns:
-            rows = rows.with_columns(_one_spelling(rows[column]))
+            rows = rows.with_columns(one_spelling(rows[column]))
     if len(
         bad := rows.filter(pl.col("score").is_infinite() | pl.col("model").is_null() | pl.col("benchmark").is_null())
     ):
@@ -56,12 +57,6 @@ def parts_from_rows(rows: pl.DataFrame, scorer: str | None, place: Place) -> lis
         _part(rows.filter(mask), items, place) for items, mask in ((True, itemised), (False, ~itemised)) if mask.any()
     ]
     return [*parts, Part.of(Scores((), (), np.empty((0, 0)), findings=tuple(findings)))]
-
-
-def _one_spelling(names: pl.Series) -> pl.Series:
-    first: dict[str, str] = {}
-    spelled = {name: first.setdefault(name_key(name), name) for name in names.unique(maintain_order=True).drop_nulls()}
-    return names if len(first) == len(spelled) else names.replace(spelled)
 
 
 def _one_scorer(rows: pl.DataFrame, scorer: str | None) -> tuple[pl.DataFrame, list[Finding]]:

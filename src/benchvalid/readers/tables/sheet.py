@@ -46,4 +46,9 @@ def cells_of_rows(rows: Sequence[Sequence[str | None]]) -> pl.Series:
 
 
 def cells_of_columns(columns: Sequence[pl.Series]) -> pl.Series:
-    return pl.concat([stripped(column) for column in columns], rechunk=False) if columns else pl.Series(dtype=pl.String)
+    if not columns:
+        return pl.Series(dtype=pl.String)
+    # Short columns go in blocks, since both stripping and later slicing pay for each piece.
+    step = max(1, 500_000 // max(len(columns[0]), 1))
+    blocks = (pl.concat(columns[start : start + step], rechunk=step > 1) for start in range(0, len(columns), step))
+    return pl.concat(map(stripped, blocks), rechunk=False)

@@ -1,0 +1,5 @@
+"""The four-number audit."""
+
+from benchvalid.analyses.transport.grade import audit
+
+__all__ = ["audit"]

@@ -1,0 +1,68 @@
+"""The Construct Transport Audit."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, Literal, TypeAlias
+
+from benchvalid.analyses.transport import audit_transport
+from benchvalid.analyses.transport.totals import audit_totals
+from benchvalid.api.inputs import Assignments, Names, Sources, header_map, several
+from benchvalid.api.result import Result
+from benchvalid.core.options.transport import TransportOptions
+from benchvalid.core.record import Record
+from benchvalid.errors import InputError
+from benchvalid.readers.conditions import read_conditions
+
+Cells: TypeAlias = Sequence[float] | Sequence[Sequence[float]] | Mapping[str, Sequence[float]]
+ByTask: TypeAlias = Mapping[str, float] | Sequence[str] | float
+
+
+def transport(
+    scores: Sources = (),
+    *,
+    cells: Cells = (),
+    name: Names = (),
+    column: Assignments = None,
+    floor: float | None = None,
+    tolerance: float | None = None,
+    expected_drop: float | None = None,
+    minimum: ByTask = (),
+    weight: ByTask = (),
+    stress: Names = (),
+    intervals: Literal["jackknife", "bootstrap"] = "jackknife",
+    available: Names = (),
+    blocked: Names = (),
+    familiar: str | None = None,
+    altered: Names = (),
+    scale: float | None = None,
+    shortcut_name: str = "the shortcut",
+    interface_name: str = "the interface",
+    failed_check: Names = (),
+    seed: int = 0,
+) -> Result:
+    """Does the score survive blocking a shortcut and changing the interface?
+
+    Give item rows as `scores`, or the four totals A to D as `cells`: for one candidate, or several by name.
+    """
+    options, sources, columns = TransportOptions.among(locals()), several(scores), header_map(column)
+    settings = options.model_dump(mode="json") | {"column": columns}
+    if bool(sources) == bool(len(cells)):
+        raise InputError("Give either a table, as in: benchvalid transport PATH, or four scores with --cells A B C D.")
+    if not sources:
+        if options.minimum or options.weight or options.stress or options.scale:
+            raise InputError("--minimum, --weight, --stress and --scale need a table. Leave them out with --cells.")
+        return Result(Record.of("transport", audit_totals(_named(cells, name), options), settings, []))
+    conditions = read_conditions(sources, columns, options)
+    return Result(Record.of("transport", audit_transport(conditions, options), settings, conditions.sources))
+
+
+def _named(cells: Cells, name: Names) -> dict[str, Sequence[float]]:
+    listed: list[Any] = list(cells.values()) if isinstance(cells, Mapping) else list(cells)
+    listed = [listed] if isinstance(listed[0], Real | str) else listed
+    names = list(cells) if isinstance(cells, Mapping) else [name] if isinstance(name, str) else list(name)
+    names = names or [f"candidate {n}" if len(listed) > 1 else "the candidate" for n in range(1, len(listed) + 1)]
+    if len(set(names)) != len(listed) or len(names) != len(listed):
+        raise InputError("--name: give one for each --cells, and no two alike.")
+    if any(not hasattr(four, "__len__") or len(four) != 4 for four in listed):
+        raise InputError("--cells: give four scores for each candidate, in the order A B C D.")
+    return dict(zip(map(str, names), map(tuple, listed), strict=True))
