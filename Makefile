@@ -31,6 +31,7 @@ calibrate: $(VENV)/.installed-dev
 	$(BIN)/python -m calibration $(SUITE)
 
 bench: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet --editable ".[inspect]"
 	$(BIN)/python -m benchmarks $(SUITE)
 
 clean:

@@ -12,10 +12,23 @@ if TYPE_CHECKING:
     from benchvalid.api.items import items
     from benchvalid.api.judge import judge
     from benchvalid.api.result import Result, load
+    from benchvalid.api.scan import scan
     from benchvalid.api.transport import transport
     from benchvalid.api.validity import validity
 
-__all__ = ["Finding", "InputError", "Result", "audit", "demo", "items", "judge", "load", "transport", "validity"]
+__all__ = [
+    "Finding",
+    "InputError",
+    "Result",
+    "audit",
+    "demo",
+    "items",
+    "judge",
+    "load",
+    "scan",
+    "transport",
+    "validity",
+]
 
 _HOMES = {"Result": "result", "load": "result"}
 

@@ -10,7 +10,7 @@ from grids import item_rows, one, subjects
 
 import benchvalid
 from benchvalid.analyses.validity import audit_validity
-from benchvalid.api.inputs import read_grid
+from benchvalid.api.inputs import read_grid, sort_inputs
 from benchvalid.core.options.validity import ValidityOptions
 
 FIRST, SECOND = np.random.default_rng(1).normal(size=(2, 60))
@@ -87,7 +87,8 @@ def test_ranks_resample_whole_item_families():
 
 @pytest.mark.parametrize(("preset", "expected"), [("paper", (5, 164, 145)), ("calibrated", (2, 121, 147))])
 def test_helm_lite(data, preset, expected):
-    grid = read_grid(*(data / "helm-lite" / name for name in ("items", "benchmarks.csv", "models.csv")))
+    folder = data / "helm-lite"
+    grid = read_grid(sort_inputs(folder / "items", {}), folder / "benchmarks.csv", folder / "models.csv", {})
     runs = [audit_validity(grid, ValidityOptions(preset=preset, seed=seed, **QUICK)) for seed in range(20)]
     pairs = pl.concat([run.tables["item_pairs"] for run in runs])
     for (a, b), value in zip((("mmlu", "openbookqa"), ("math", "med_qa"), ("gsm", "math")), expected, strict=True):

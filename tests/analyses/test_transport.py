@@ -71,7 +71,9 @@ def test_effects_and_bounds_follow_their_definitions():
     assert (effect["low"], effect["high"]) == pytest.approx(tuple(stats.ttest_rel(a, c).confidence_interval()))
     centre = d.sum() / 41
     half = stats.t.ppf(0.95, 39) * math.sqrt((d @ d + 100**2 - 41 * centre**2) / 40 / 41)
-    assert (effect["test_low"], effect["test_high"]) == pytest.approx((centre - half, centre + half))
+    lean = (2 * stats.t.ppf(0.95, 39) ** 2 + 1) * stats.skew(d) * d.std() / (6 * 40)
+    expected = (centre - half + min(lean, 0), centre + half + max(lean, 0))
+    assert (effect["test_low"], effect["test_high"]) == pytest.approx(expected)
     drawn = one(benchvalid.transport(table, intervals="bootstrap"), "effects", effect="A-C")
     assert drawn["low"] == pytest.approx(effect["low"], abs=1.2)
 

@@ -8,11 +8,9 @@ from pathlib import Path
 
 import polars as pl
 
-from benchvalid.core.files import write_atomically
+from benchvalid.core.files import LEDGER, write_atomically
 from benchvalid.core.record import Record
 
-_LEDGER = ".benchvalid-files.json"
-"""The checksum of each file that we wrote. One that no longer matches has become the user's."""
 _LABELS = {
     "benchmarks": ("benchmark", "concept", "domain", "format", "higher_is_better", "min", "max", "parent", "target"),
     "models": ("model", "family", "release_date"),
@@ -52,12 +50,12 @@ def write_folder(
                 with suppress(OSError):
                     (folder / name).unlink()
             del ledger[name]
-    write_atomically(folder / _LEDGER, json.dumps(ledger, indent=1, sort_keys=True))
+    write_atomically(folder / LEDGER, json.dumps(ledger, indent=1, sort_keys=True))
 
 
 def _read_ledger(folder: Path) -> dict[str, str | None]:
     try:
-        entries = dict(json.loads((folder / _LEDGER).read_bytes()))
+        entries = dict(json.loads((folder / LEDGER).read_bytes()))
         return {
             name: value
             for name, value in entries.items()

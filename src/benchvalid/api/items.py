@@ -1,10 +1,9 @@
 """The item audit."""
 
 from benchvalid.analyses.items import audit_items
-from benchvalid.api.inputs import Assignments, Names, Sources, header_map, read_grid, several
+from benchvalid.api.inputs import Assignments, Names, Sources, header_map, names_of, read_grid, several, sort_inputs
 from benchvalid.api.result import Result
 from benchvalid.core.options.items import ItemsOptions
-from benchvalid.core.record import Record
 from benchvalid.readers.item_text import read_items, read_keys
 from benchvalid.readers.tables import TableSource
 
@@ -17,6 +16,8 @@ def items(
     benchmarks: TableSource | None = None,
     models: TableSource | None = None,
     column: Assignments = None,
+    metric: Names = (),
+    subtasks: bool = False,
     scorer: str | None = None,
     answer_rule: Names = (),
     false_discovery_rate: float = 0.05,
@@ -27,7 +28,9 @@ def items(
     `scores` must have item rows. `text` holds the items' questions and choices, and `keys` corrected targets.
     """
     options = ItemsOptions.among(locals())
-    grid, columns = read_grid(scores, benchmarks, models, column, scorer), header_map(column)
+    columns = header_map(column)
+    given = sort_inputs(scores, columns, metric, subtasks=subtasks, need_items=True)
+    grid = read_grid(given, benchmarks, models, columns, scorer)
     files = [read_items(source, columns) for source in several(text)]
     inputs, corrections = [*grid.scores.sources, *(file.source for file in files)], None
     if keys is not None:
@@ -36,4 +39,5 @@ def items(
     texts = [(file.source.name, file.stem, zip(file.benchmarks, file.items, strict=True)) for file in files]
     evidence = audit_items(grid, options, texts, corrections)
     settings = options.model_dump(mode="json") | {"column": columns, "scorer": scorer}
-    return Result(Record.of("items", evidence, settings, inputs))
+    settings |= {"metric": names_of(metric), "subtasks": subtasks}
+    return Result(given.record("items", evidence, settings, inputs))

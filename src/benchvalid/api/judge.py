@@ -1,10 +1,10 @@
 """The judge audit."""
 
 from benchvalid.analyses.judge import audit_judges
-from benchvalid.api.inputs import Assignments, Sources, header_map, several
+from benchvalid.api.inputs import Assignments, Sources, header_map, sort_inputs
 from benchvalid.api.result import Result
-from benchvalid.core.record import Record
 from benchvalid.readers.judgements import read_judgements
+from benchvalid.readers.logs import Logs
 
 
 def judge(verdicts: Sources, *, column: Assignments = None, seed: int = 0) -> Result:
@@ -13,7 +13,10 @@ def judge(verdicts: Sources, *, column: Assignments = None, seed: int = 0) -> Re
     `verdicts` holds pairwise verdicts, item scores with a `scorer` column, or both in several tables.
     """
     columns = header_map(column)
-    read = read_judgements(several(verdicts), columns)
+    inputs = sort_inputs(verdicts, columns, need_items=True)
+    read = read_judgements(
+        inputs.with_rows(Logs.scorer_rows, "there are no item scores. Log the samples too."), columns
+    )
     evidence = audit_judges(read.verdicts, read.scores)
     evidence.findings += read.findings
-    return Result(Record.of("judge", evidence, {"column": columns, "seed": seed}, read.sources))
+    return Result(inputs.record("judge", evidence, {"column": columns, "seed": seed}, read.sources))

@@ -6,12 +6,13 @@ from typing import Any, Literal, TypeAlias
 
 from benchvalid.analyses.transport import audit_transport
 from benchvalid.analyses.transport.totals import audit_totals
-from benchvalid.api.inputs import Assignments, Names, Sources, header_map, several
+from benchvalid.api.inputs import Assignments, Names, Sources, header_map, names_of, several, sort_inputs
 from benchvalid.api.result import Result
 from benchvalid.core.options.transport import TransportOptions
 from benchvalid.core.record import Record
 from benchvalid.errors import InputError
 from benchvalid.readers.conditions import read_conditions
+from benchvalid.readers.logs import Logs
 
 Cells: TypeAlias = Sequence[float] | Sequence[Sequence[float]] | Mapping[str, Sequence[float]]
 ByTask: TypeAlias = Mapping[str, float] | Sequence[str] | float
@@ -23,6 +24,8 @@ def transport(
     cells: Cells = (),
     name: Names = (),
     column: Assignments = None,
+    metric: Names = (),
+    subtasks: bool = False,
     floor: float | None = None,
     tolerance: float | None = None,
     expected_drop: float | None = None,
@@ -52,8 +55,13 @@ def transport(
         if options.minimum or options.weight or options.stress or options.scale:
             raise InputError("--minimum, --weight, --stress and --scale need a table. Leave them out with --cells.")
         return Result(Record.of("transport", audit_totals(_named(cells, name), options), settings, []))
-    conditions = read_conditions(sources, columns, options)
-    return Result(Record.of("transport", audit_transport(conditions, options), settings, conditions.sources))
+    inputs = sort_inputs(sources, columns, metric, subtasks=subtasks, need_items=True)
+    lack = (
+        "no sample's metadata names an interface. Add item_family, shortcut and interface, or map them with --column."
+    )
+    conditions = read_conditions(inputs.with_rows(Logs.condition_rows, lack), columns, options)
+    settings |= {"metric": names_of(metric), "subtasks": subtasks}
+    return Result(inputs.record("transport", audit_transport(conditions, options), settings, conditions.sources))
 
 
 def _named(cells: Cells, name: Names) -> dict[str, Sequence[float]]:

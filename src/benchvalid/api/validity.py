@@ -5,12 +5,24 @@ from datetime import date
 from typing import Literal
 
 from benchvalid.analyses.validity import audit_validity
-from benchvalid.api.inputs import Assignments, Names, Pairs, Sources, header_map, read_grid, several
+from benchvalid.api.inputs import (
+    Assignments,
+    Names,
+    Pairs,
+    Sources,
+    header_map,
+    names_of,
+    read_grid,
+    scores_of,
+    sort_inputs,
+)
 from benchvalid.api.result import Result
 from benchvalid.core.options import assignments
 from benchvalid.core.options.validity import ValidityOptions
-from benchvalid.core.record import Record
-from benchvalid.readers.scores import read_scores
+from benchvalid.core.provenance import Source
+from benchvalid.core.scores import Scores
+from benchvalid.errors import InputError
+from benchvalid.readers.scores.rows import SeveralScorersError
 from benchvalid.readers.tables import TableSource
 
 
@@ -20,6 +32,8 @@ def validity(
     benchmarks: TableSource | None = None,
     models: TableSource | None = None,
     column: Assignments = None,
+    metric: Names = (),
+    subtasks: bool = False,
     scorer: str | None = None,
     reference: Sources | None = None,
     alternative: Mapping[str, Sources] | Sequence[str] | None = None,
@@ -56,13 +70,30 @@ def validity(
     give are guessed. Each keyword is the option of `benchvalid validity` with that name.
     """
     options = ValidityOptions.among(locals())
-    grid, columns = read_grid(scores, benchmarks, models, column, scorer), header_map(column)
-    published = None if reference is None else read_scores(several(reference), columns=columns)
-    others = {
-        label: read_scores(several(source), columns=columns)
-        for label, source in assignments(alternative, "--alternative", "LABEL=FILE").items()
-    }
+    columns = header_map(column)
+    inputs = sort_inputs(scores, columns, metric, subtasks=subtasks)
+    grid = read_grid(inputs, benchmarks, models, columns, scorer)
+    published, sources = (None, []) if reference is None else _other_scores(reference, columns)
+    others = {}
+    for label, source in assignments(alternative, "--alternative", "LABEL=FILE").items():
+        others[label], own = _other_scores(source, columns, label)
+        sources += own
     evidence = audit_validity(grid, options, reference=published, alternatives=others)
-    inputs = [source for read in (grid.scores, published, *others.values()) if read for source in read.sources]
     settings = options.model_dump(mode="json") | {"column": columns, "scorer": scorer, "alternative": list(others)}
-    return Result(Record.of("validity", evidence, settings, inputs))
+    settings |= {"metric": names_of(metric), "subtasks": subtasks}
+    return Result(inputs.record("validity", evidence, settings, [*grid.scores.sources, *sources]))
+
+
+def _other_scores(source: Sources, columns: Mapping[str, str], label: str | None = None) -> tuple[Scores, list[Source]]:
+    """Where the source has several scorers, the label names the one to take."""
+    inputs = sort_inputs(source, columns)
+    try:
+        scores = scores_of(inputs, columns)
+    except SeveralScorersError as error:
+        if label is None:
+            raise
+        try:
+            scores = scores_of(inputs, columns, scorer=label)
+        except InputError:
+            raise InputError(f"--alternative {label}: {error.problem}. Use one of these as the label.") from error
+    return scores, [*inputs.sources, *scores.sources]

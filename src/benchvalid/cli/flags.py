@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from benchvalid.core.options import Checked, Names, assignments, read_toml
+from benchvalid.core.options import Checked, Names, Seed, assignments, read_toml
 from benchvalid.errors import InputError
 
 
@@ -56,7 +56,19 @@ class Columns(Checked):
     """OURS=THEIRS, to read a header of another name, as in score=accuracy. Repeatable."""
 
 
-class GridInputs(Columns):
+class Unseeded(Checked):
+    seed: Seed = 0
+    """Recorded with the result; this command makes no random choice."""
+
+
+class LogInputs(Columns):
+    metric: Names = Field(default=[])
+    """The metric, filter or scorer to take from harness logs; BENCHMARK=NAME for one benchmark. Repeatable."""
+    subtasks: bool = False
+    """From harness logs, take a group's subtasks and not the group."""
+
+
+class GridInputs(LogInputs):
     benchmarks: Path | None = None
     """A table of benchmark, concept and optionally domain, format and direction. Default: guessed from the names."""
     models: Path | None = None

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from benchvalid.errors import InputError
 
+LEDGER = ".benchvalid-files.json"
+"""In an output folder, the checksum of each file that we wrote. One that no longer matches has become the user's."""
+
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace `path` with `content`, or leave it as it was."""

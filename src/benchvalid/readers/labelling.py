@@ -188,7 +188,9 @@ def _label_models(scores: Scores, table: ModelLabels | None) -> tuple[ModelLabel
         elif (guess := guess_family(model)) and len(siblings.get(guess, ())) == 1:
             (family,) = siblings[guess]
         else:
-            family = adopted.setdefault(_loose(guess or model), guess or model)
+            # Configurations of one model differ by a note in brackets.
+            guess = guess or re.sub(r" \(.*\)$", "", model)
+            family = adopted.setdefault(_loose(guess), guess)
         released = (rows[key].release_date if key in rows else None) or scores.release_dates.get(model)
         labels.append(ModelLabel(model, family, released, guessed=key not in stated))
     return tuple(labels)

@@ -24,13 +24,15 @@ class Difference:
     """Of one family's difference, before padding."""
     families: int
     paired: bool
+    skewness: float = 0
 
     @classmethod
     def of(cls, x: Floats, y: Floats) -> Self:
         """Both are by family, NaN where absent. They are paired only if they hold the same families."""
         if np.array_equal(np.isnan(x), np.isnan(y)):
             d = (x - y)[~np.isnan(x)]
-            return cls(float(d.mean()), float(d.var()), len(d), paired=True)
+            skewness = float(np.mean((d - d.mean()) ** 3) / max(d.var(), 1e-6) ** 1.5)
+            return cls(float(d.mean()), float(d.var()), len(d), paired=True, skewness=skewness)
         x, y = x[~np.isnan(x)], y[~np.isnan(y)]
         fewer = min(len(x), len(y))
         return cls(float(x.mean() - y.mean()), float(x.var() / len(x) + y.var() / len(y)) * fewer, fewer, paired=False)
@@ -49,9 +51,17 @@ class Difference:
         return math.sqrt(squares / size / (size + 1))
 
     def bounds(self, tail: float) -> tuple[float, float]:
-        """Each bound errs with probability `tail`."""
-        half = float(stdtrit(self.families - 1, 1 - tail)) * self.error if self.families > 1 else math.inf
-        return self.centre - half, self.centre + half
+        """Each bound errs with probability `tail`.
+
+        A few collapses make a skewed sample, whose far bound t sets too near. Johnson's correction lengthens it.
+        """
+        if self.families < 2:
+            return -math.inf, math.inf
+        t = float(stdtrit(self.families - 1, 1 - tail))
+        lean = (2 * t**2 + 1) * self.skewness / (6 * math.sqrt(self.families))
+        # The padding is itself one collapse, so only the observed part of the error leans.
+        lean *= math.sqrt(self.variance / self.families) / self.error
+        return self.centre - (t - min(lean, 0)) * self.error, self.centre + (t + max(lean, 0)) * self.error
 
     def within(self, tolerance: float, tail: float = 0.05) -> bool:
         low, high = self.bounds(tail)

@@ -37,7 +37,8 @@ def audit_items(
     matrices = grid.scores.items
     if not matrices:
         raise InputError(
-            f"{listing(source.name for source in grid.scores.sources)}: there are totals but no item rows. Give a "
+            f"{listing(source.name for source in grid.scores.sources) or 'The logs'}: there are totals but no "
+            f"item rows. Give a "
             "table with an 'item' column, a folder of item matrices, or harness logs with samples."
         )
     text, unmatched = match_text(files, matrices)

@@ -15,7 +15,7 @@ from benchvalid.core.parallel import fan_out
 from benchvalid.core.scores import ItemMatrix, generator_for
 from benchvalid.core.tables import ESTIMATE, Evidence, Row, frame
 from benchvalid.core.text import defined
-from benchvalid.stats.arrays import Floats, Ints
+from benchvalid.stats.arrays import Floats, Ints, mean_of_defined
 from benchvalid.stats.holdout import Comparison, Split, compare, held_out_cells
 from benchvalid.stats.resample import Estimate, Resamples, clusters_needed
 from benchvalid.stats.traits import Ability, Measured, latent_correlation, latent_estimate
@@ -59,7 +59,7 @@ def trait_evidence(panel: Panel, matrices: Mapping[str, ItemMatrix], reversed_co
             Statistic(values, np.bincount(panel.family[rows], minlength=panel.families) > 0)
             for values, rows in ((comparison.delta_auc, shared), (r, measured))
         )
-        statistics[a, b] = delta, latent
+        statistics[a, b] = delta, latent, shrink
         result = latent_estimate(panel.jackknife, r, shrink, families := int(latent.families.sum()))
         pairs.append(
             {"a": panel.names[a], "b": panel.names[b], "models": len(shared), **_estimate(panel, delta).row()}
@@ -125,7 +125,7 @@ def _compare_all(batch: Mapping[Pair, tuple[Split, Split]], slopes: bool) -> dic
 
 
 def _estimate(panel: Panel, statistic: Statistic) -> Estimate:
-    """Delta AUC is like a variance and latent correlations crowd against 1, so both have a long tail."""
+    """Delta AUC is like a variance, and has a long upper tail."""
     result = panel.jackknife.intervals(statistic.values, clusters=statistic.families.sum(), skewed=True)
     return Estimate(*result.clip(*CORRELATION).tolist())
 
@@ -147,7 +147,7 @@ def _fit_row(panel: Panel, column: int, matrix: ItemMatrix, fitted: _Fitted) -> 
     return row | {"converged": fitted.converged and fitted.split.fit.converged, **r.row(), "verdict": verdict}
 
 
-def _means(panel: Panel, statistics: Mapping[Pair, tuple[Statistic, Statistic]]) -> tuple[list[Row], list[Row]]:
+def _means(panel: Panel, statistics: Mapping[Pair, tuple[Statistic, Statistic, float]]) -> tuple[list[Row], list[Row]]:
     concepts: dict[tuple[str, ...], list[Pair]] = defaultdict(list)
     domains: dict[tuple[str, ...], list[Pair]] = defaultdict(list)
     for pair in statistics:
@@ -160,10 +160,13 @@ def _means(panel: Panel, statistics: Mapping[Pair, tuple[Statistic, Statistic]])
                 domains[*sorted((a.domain, b.domain)), relation].append(pair)
 
     def row(names: tuple[str, ...], members: list[Pair]) -> Row:
-        delta, latent = (
-            _estimate(panel, panel.average((statistics[pair][part] for pair in members), panel.jackknife))
-            for part in (0, 1)
+        deltas, correlations, shrinks = zip(*(statistics[pair] for pair in members), strict=True)
+        delta, mean = (
+            _estimate(panel, panel.average(deltas, panel.jackknife)),
+            panel.average(correlations, panel.jackknife),
         )
+        shrink = float(mean_of_defined(np.array(shrinks)))
+        latent = latent_estimate(panel.jackknife, mean.values, shrink, int(mean.families.sum()))
         labels = dict(zip(("a", "b", "concepts"), names, strict=False))
         return labels | {"pairs": len(members), **delta.row(), **dict(zip(_LATENT, latent, strict=True))}
 

@@ -4,14 +4,12 @@ from cyclopts import Parameter
 
 import benchvalid
 from benchvalid.cli.app import Call, app
-from benchvalid.cli.flags import Columns, Output
-from benchvalid.core.options import Seed
+from benchvalid.cli.flags import Columns, Output, Unseeded
 
 
 @Parameter(name="*")
-class Flags(Output, Columns):
-    seed: Seed = 0
-    """Recorded with the result; this audit makes no random choice."""
+class Flags(Output, Unseeded, Columns):
+    pass
 
 
 @app.command(sort_key=5)

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 import benchvalid
 from benchvalid.cli.app import Call, app
-from benchvalid.cli.flags import Columns, Output
+from benchvalid.cli.flags import LogInputs, Output
 from benchvalid.core.options import Names
 from benchvalid.core.options.transport import TransportOptions
 
@@ -18,7 +18,7 @@ def _in_fours(value: object) -> object:
     return value
 
 
-class _Inputs(Columns):
+class _Inputs(LogInputs):
     cells: Annotated[list[tuple[float, float, float, float]], BeforeValidator(_in_fours)] = Field(default=[])
     """A B C D in points: shortcut available (familiar, altered), then blocked (familiar, altered). Repeatable."""
     name: Names = Field(default=[])

@@ -20,6 +20,12 @@ _REPLY = ("outcome", "answer", "target")
 Place = Callable[[int], str]
 
 
+class SeveralScorersError(InputError):
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{problem}. Choose one with --scorer.")
+        self.problem = problem
+
+
 def scores_from_rows(
     rows: pl.DataFrame,
     *,
@@ -72,9 +78,7 @@ def _one_scorer(rows: pl.DataFrame, scorer: str | None) -> tuple[pl.DataFrame, l
     for benchmark, scorers in used.iter_rows():
         if len(scorers) > 1:
             if chosen not in scorers:
-                raise InputError(
-                    f"{benchmark} is scored by {listing(map(repr, scorers), 12)}. Choose one with --scorer."
-                )
+                raise SeveralScorersError(f"{benchmark} is scored by {listing(map(repr, scorers), 12)}")
             several.append(benchmark)
     if not several:
         return rows, []
