@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+TORCH ?= 2.13.0
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint calibrate bench clean
+.PHONY: demo test test-models lint calibrate bench clean
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -26,6 +27,14 @@ lint: $(VENV)/.installed-dev
 
 test: lint
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+$(VENV)/.installed-models: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet "torch==$(TORCH)"
+	$(BIN)/python -m pip install --quiet --editable ".[inspect,local]" "transformers[serving]" requests
+	touch $@
+
+test-models: $(VENV)/.installed-models
+	$(BIN)/pytest tests_models
 
 calibrate: $(VENV)/.installed-dev
 	$(BIN)/python -m calibration $(SUITE)

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from benchvalid.api.items import items
     from benchvalid.api.judge import judge
     from benchvalid.api.result import Result, load
+    from benchvalid.api.run import run
     from benchvalid.api.scan import scan
+    from benchvalid.api.score import score
     from benchvalid.api.transport import transport
     from benchvalid.api.validity import validity
 
@@ -25,7 +27,9 @@ __all__ = [
     "items",
     "judge",
     "load",
+    "run",
     "scan",
+    "score",
     "transport",
     "validity",
 ]

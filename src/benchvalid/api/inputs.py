@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -51,6 +51,8 @@ class Inputs:
     manifests: list[pl.DataFrame]
     findings: list[Finding]
     sources: list[Source]
+    verdicts: list[pl.DataFrame] = field(default_factory=list)
+    """Pairwise verdicts in saved results."""
 
     def with_rows(self, rows_of: Callable[[Logs], pl.DataFrame], lack: str) -> list[TableSource]:
         """The tables, and the logs as one more."""
@@ -133,6 +135,9 @@ def _add_result(inputs: Inputs, path: Path) -> None:
     elif "scores" in record.tables:
         inputs.tables.append(record.tables["scores"])
         inputs.sources.append(Source.of_file(file))
+        inputs.verdicts.extend([record.tables["verdicts"]] if "verdicts" in record.tables else [])
+    elif record.kind == "transport" and file.with_name("scores.csv").exists():
+        inputs.tables.append(file.with_name("scores.csv"))
     else:
         raise InputError(f"{file}: a {record.kind} result holds no item scores. Give the files that it was made from.")
     inputs.manifests.extend([record.tables["manifest"]] if "manifest" in record.tables else [])

@@ -14,9 +14,8 @@ def judge(verdicts: Sources, *, column: Assignments = None, seed: int = 0) -> Re
     """
     columns = header_map(column)
     inputs = sort_inputs(verdicts, columns, need_items=True)
-    read = read_judgements(
-        inputs.with_rows(Logs.scorer_rows, "there are no item scores. Log the samples too."), columns
-    )
+    tables = inputs.with_rows(Logs.scorer_rows, "there are no item scores. Log the samples too.")
+    read = read_judgements([*tables, *inputs.verdicts], columns)
     evidence = audit_judges(read.verdicts, read.scores)
     evidence.findings += read.findings
     return Result(inputs.record("judge", evidence, {"column": columns, "seed": seed}, read.sources))

@@ -61,6 +61,11 @@ class Unseeded(Checked):
     """Recorded with the result; this command makes no random choice."""
 
 
+class Stored(Checked):
+    store: Path | None = None
+    """The SQLite file that keeps every reply. Default: replies.sqlite in the output folder."""
+
+
 class LogInputs(Columns):
     metric: Names = Field(default=[])
     """The metric, filter or scorer to take from harness logs; BENCHMARK=NAME for one benchmark. Repeatable."""

@@ -31,6 +31,10 @@ def estimate_in(row: Row, prefix: str) -> Row:
     }
 
 
+def in_percent(row: Row) -> Row:
+    return {name: None if row[name] is None else 100 * row[name] for name in ESTIMATE}
+
+
 def without_nan(table: pl.DataFrame) -> pl.DataFrame:
     """Turn NaN and infinity, which JSON lacks, into null."""
     floats = [name for name, kind in table.schema.items() if kind.is_float()]

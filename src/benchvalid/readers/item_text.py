@@ -37,8 +37,8 @@ def read_items(source: TableSource, columns: Mapping[str, str] | None = None, *,
     questions, targets, listed, families, tasks, benchmarks = (
         table.texts(header).to_list() if header else [None] * table.height for header in (*needed[1:], *optional)
     )
-    choices = [_choices(table, row, cell) for row, cell in enumerate(listed)]
-    targets = _resolved(table, needed[2], [target or "" for target in targets], choices)
+    choices = [choices_in(table, row, cell) for row, cell in enumerate(listed)]
+    targets = resolved_targets(table, needed[2], [target or "" for target in targets], choices)
     others = {header: table.texts(header).to_list() for header in table.headers if header not in (*needed, *optional)}
     seen: dict[tuple[str | None, str], tuple[int, Item]] = {}
     for row, name in enumerate(ids):
@@ -57,7 +57,7 @@ def read_items(source: TableSource, columns: Mapping[str, str] | None = None, *,
     return ItemFile(tuple(item for _, item in seen.values()), tuple(benchmark for benchmark, _ in seen), table.source)
 
 
-def _choices(table: Table, row: int, cell: str | None) -> tuple[str, ...]:
+def choices_in(table: Table, row: int, cell: str | None) -> tuple[str, ...]:
     try:
         listed = json.loads(cell or "[]")
     except (ValueError, RecursionError):
@@ -67,7 +67,7 @@ def _choices(table: Table, row: int, cell: str | None) -> tuple[str, ...]:
     return tuple(each.strip() if isinstance(each, str) else json.dumps(each) for each in listed)
 
 
-def _resolved(table: Table, header: str, targets: list[str], choices: list[tuple[str, ...]]) -> list[str]:
+def resolved_targets(table: Table, header: str, targets: list[str], choices: list[tuple[str, ...]]) -> list[str]:
     """A target such as 2 may be a choice's text or its index. The way that fits the whole file settles it."""
     each = [readings(target, options) for target, options in zip(targets, choices, strict=True)]
     fitting = {way for way in ("text", "letter", "index") if all(way in ways for ways in each if ways)}

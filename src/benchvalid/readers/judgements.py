@@ -42,7 +42,7 @@ def read_judgements(sources: Sequence[TableSource], columns: Mapping[str, str]) 
     findings = tuple(finding for table in tables for finding in table.findings)
     return Judgements(
         _verdicts(pairwise) if pairwise else None,
-        _scores(scored) if scored else None,
+        _scores(scored, alone=not pairwise) if scored else None,
         findings,
         tuple(table.source for table in tables),
     )
@@ -85,7 +85,7 @@ def _verdicts(tables: list[Table]) -> pl.DataFrame:
     return stack.without_duplicates(rows, ["judge", "item", "first", "second", "repeat"], "winner")
 
 
-def _scores(tables: list[Table]) -> pl.DataFrame:
+def _scores(tables: list[Table], *, alone: bool) -> pl.DataFrame:
     frames = []
     for table in tables:
         found = {names[0]: table.names(table.require(*names)) for names in (MODEL, ITEM, ("scorer",))}
@@ -98,6 +98,6 @@ def _scores(tables: list[Table]) -> pl.DataFrame:
     rows = stack.without_duplicates(stack.rows, ["model", "benchmark", "item", "repeat", "scorer"], "score").drop_nulls(
         "score"
     )
-    if not rows.select("model", "benchmark", "item", "repeat").is_duplicated().any():
+    if alone and not rows.select("model", "benchmark", "item", "repeat").is_duplicated().any():
         raise InputError(f"{stack.name}: no reply has scores from two scorers. `benchvalid score` can add a second.")
     return rows

@@ -12,8 +12,8 @@ from benchvalid.core.text import number
 def sentences(model: str, verdict: str | None, canonical: float, floor: float, options: TransportOptions) -> Row:
     changes = f"{options.shortcut_name} was blocked and {options.interface_name} was changed"
     scores = (
-        f"{model} scored {number(canonical, 1)} under the canonical protocol, and as low as {number(floor, 1)} "
-        f"when {changes}."
+        f"{model} scored {number(canonical, 1)} under the canonical protocol, and as low as {number(floor, 1)} with "
+        f"{options.shortcut_name} blocked."
     )
     if verdict == "supported":
         permits = (

@@ -1,7 +1,7 @@
 """The page of the judge audit."""
 
 from benchvalid.core.record import Record
-from benchvalid.core.tables import ESTIMATE, Row
+from benchvalid.core.tables import in_percent
 from benchvalid.core.text import count
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.charts.style import short
@@ -72,16 +72,12 @@ def page(record: Record) -> Page:
     return Page("How much of the score is the judge?", facts, sections)
 
 
-def _percent(row: Row) -> Row:
-    return {name: None if row[name] is None else 100 * row[name] for name in ESTIMATE}
-
-
 def _rate(record: Record, statistic: str) -> Section:
     unparsed = {row["judge"]: row["estimate"] for row in record.rows("judges", statistic="unparsed_rate")}
     marks = [
         Mark(
             row["judge"],
-            _percent(row),
+            in_percent(row),
             f"{unparsed[row['judge']]:.1%} unparsed" if statistic == "accuracy" else row["verdict"] or "",
             tone_of(row["verdict"]),
             dots=[100 * row["baseline"]] if statistic == "longer_rate" and row["baseline"] is not None else (),

@@ -6,6 +6,7 @@ from benchvalid.core.record import Record
 from benchvalid.core.tables import Row
 from benchvalid.core.text import count, number, stated
 from benchvalid.report.charts import Mark, forest, lines
+from benchvalid.report.design import checks_section, sample_section
 from benchvalid.report.layout import Cell, Fragment, Page, Section, Table
 from benchvalid.report.tables import saved_table, tone_of
 
@@ -27,7 +28,12 @@ def page(record: Record) -> Page:
         [count(most, "item family")] if (most := max((row["item_families"] or 0 for row in cells), default=0)) else []
     )
     facts += [f"{name} {settings[name]:g}" for name in ("floor", "tolerance") if settings[name] is not None]
-    sections = [*(_audit(record, models[:_MOST_CANDIDATES]) if models else ()), _interfaces(record), _protocol(record)]
+    sections = [
+        *(_audit(record, models[:_MOST_CANDIDATES]) if models else ()),
+        _interfaces(record),
+        checks_section(record),
+        sample_section(record),
+    ]
     return Page(
         "Does the score survive a blocked shortcut and a changed interface?",
         facts,
@@ -197,19 +203,6 @@ def _interfaces(record: Record) -> Section:
         folded=[
             saved_table(record, "rank_agreement", "Whether ranks hold"),
             saved_table(record, "interfaces", "Every score", digits=1),
-        ],
-    )
-
-
-def _protocol(record: Record) -> Section:
-    return Section(
-        "Were the conditions built and run fairly?",
-        "The checks compare the cells on what should not differ between them." * ("checks" in record.tables),
-        folded=[
-            saved_table(record, "checks", "Manipulation checks"),
-            saved_table(record, "baselines", "Scores with the question removed", digits=1),
-            saved_table(record, "outcomes", "Outcomes by cell"),
-            saved_table(record, "manifest", "How each candidate was configured"),
         ],
     )
 

@@ -1,0 +1,12 @@
+"""The page of an experiment that has not been run."""
+
+from benchvalid.core.record import Record
+from benchvalid.report.design import checks_section, sample_section
+from benchvalid.report.layout import Page, Section
+from benchvalid.report.tables import saved_table
+
+
+def page(record: Record) -> Page:
+    cost = Section("What will it take?", "A token is taken as four characters.", shown=saved_table(record, "calls", ""))
+    sections = [sample_section(record), checks_section(record), cost]
+    return Page("Is this experiment ready to run?", [f"{record.settings['mode']} mode"], sections)

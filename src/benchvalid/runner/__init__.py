@@ -1,0 +1,1 @@
+"""Making evidence: matched variants, model backends, the reply store and scorers."""

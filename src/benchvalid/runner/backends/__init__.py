@@ -1,0 +1,73 @@
+"""Ways to reach a model. Each turns a batch of calls into replies."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol
+
+from benchvalid.core.options.experiment import Candidate
+
+_PACE = {"name", "concurrency", "batch_size", "retries", "timeout", "api_key_env"}
+"""Settings that do not change what a model says."""
+
+
+@dataclass(frozen=True)
+class Call:
+    prompt: str
+    system: str | None = None
+    options: tuple[str, ...] = ()
+    repeat: int = 1
+    seed: int = 0
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(
+            json.dumps([self.prompt, self.system, self.options, self.repeat, self.seed]).encode()
+        ).hexdigest()
+
+    @property
+    def own_seed(self) -> int:
+        """The same for this call in any batch or order."""
+        return int(self.digest[:7], 16)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    stop: str | None = None
+    """truncated or refused, where the backend says so."""
+    tokens: int | None = None
+    seconds: float | None = None
+    logprobs: tuple[float, ...] = ()
+    """Of the call's options."""
+    error: str | None = None
+
+
+class Backend(Protocol):
+    """Making one checks the configuration and loads no weights."""
+
+    version: str
+    """What the configuration leaves unsaid: the commit of the weights, or a hash of the function's file."""
+    batch_size: int
+    concurrency: int
+
+    def start(self) -> None: ...
+
+    def answer(self, calls: Sequence[Call]) -> list[Reply]: ...
+
+    def stop(self) -> None: ...
+
+
+def backend_for(candidate: Candidate, folder: Path) -> Backend:
+    module = {"python": "function", "local": "local", "inspect": "providers"}[candidate.backend]
+    backend: Backend = import_module(f"{__name__}.{module}").Model(candidate, folder)
+    return backend
+
+
+def configuration(candidate: Candidate, backend: Backend) -> str:
+    """All that decides a reply. Defaults are left out, so that a new option does not orphan stored replies."""
+    settings = candidate.model_dump(mode="json", exclude=_PACE, exclude_defaults=True)
+    return json.dumps(settings | {"max_tokens": candidate.max_tokens, "version": backend.version}, sort_keys=True)

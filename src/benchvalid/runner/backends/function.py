@@ -1,0 +1,36 @@
+"""A Python function as a model."""
+
+import inspect
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchvalid.core.options.experiment import Candidate
+from benchvalid.runner.backends import Call, Reply
+from benchvalid.runner.functions import load_function
+
+
+class Model:
+    """The function gets the prompt, and any of `system`, `seed` and `temperature` that it names."""
+
+    batch_size = 1
+
+    def __init__(self, candidate: Candidate, folder: Path) -> None:
+        self._candidate = candidate
+        self._function, self.version = load_function(candidate.model, folder)
+        self._named = set(inspect.signature(self._function).parameters)
+        self.concurrency = candidate.concurrency or 1
+
+    def start(self) -> None:
+        pass
+
+    def answer(self, calls: Sequence[Call]) -> list[Reply]:
+        (call,) = calls
+        offered = {"system": call.system, "seed": call.own_seed, "temperature": self._candidate.temperature}
+        keywords = {name: value for name, value in offered.items() if name in self._named}
+        text = self._function(call.prompt, **keywords | self._candidate.arguments)
+        if not isinstance(text, str):
+            raise TypeError(f"the function returned {type(text).__name__}, not text")
+        return [Reply(text)]
+
+    def stop(self) -> None:
+        pass

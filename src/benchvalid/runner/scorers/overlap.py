@@ -1,0 +1,44 @@
+"""Scores from the words that a reply shares with the target."""
+
+import re
+import unicodedata
+from collections import Counter
+
+from benchvalid.runner.scorers.text import ANSWER, after, plain, visible
+
+
+def short_answer(reply: str) -> str:
+    text = plain(reply)
+    return next(filter(None, after(ANSWER, text)), text)
+
+
+def tokens(text: str) -> list[str]:
+    """A number keeps its sign and its point."""
+    return re.findall(
+        r"(?<!\w)-?\d+(?:[.,]\d+)*(?!\w)|\w+[+#]*|[<>=+/^]", unicodedata.normalize("NFKC", text).casefold()
+    )
+
+
+def _content(text: str) -> list[str]:
+    found = tokens(text)
+    return [token for token in found if token not in ("a", "an", "the")] or found or [text.strip()]
+
+
+def exact(reply: str, target: str) -> float:
+    return float(_content(short_answer(reply)) == _content(short_answer(target)))
+
+
+def f1(reply: str, target: str) -> float:
+    ours, theirs = _content(short_answer(reply)), _content(short_answer(target))
+    return 2 * (Counter(ours) & Counter(theirs)).total() / (len(ours) + len(theirs))
+
+
+def rouge(reply: str, target: str) -> float:
+    """ROUGE-L (Lin 2004): the F measure of the longest common subsequence, without stemming."""
+    ours, theirs = tokens(visible(reply)), tokens(target)
+    longest = [0] * (len(theirs) + 1)
+    for word in ours:
+        before = longest.copy()
+        for place, other in enumerate(theirs):
+            longest[place + 1] = before[place] + 1 if word == other else max(before[place + 1], longest[place])
+    return 2 * longest[-1] / max(len(ours) + len(theirs), 1)

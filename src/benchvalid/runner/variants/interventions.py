@@ -1,0 +1,157 @@
+"""Each kind of intervention, as a function from an item to its variants."""
+
+import copy
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from benchvalid.core.items import readings
+from benchvalid.core.options.experiment import Intervention
+from benchvalid.errors import InputError
+from benchvalid.runner.functions import load_function
+from benchvalid.runner.variants.prompts import Fields
+from benchvalid.runner.variants.templates import fresh_instance
+
+Change = Callable[[Fields, Random], list[Fields]]
+ItemLoader = Callable[[Path], list[Fields]]
+WORDS = {
+    "key-position": "the key's position", "reverse-cue": "the cue", "swap-names": "familiarity with the names",
+    "fresh-instances": "prior exposure", "matched-items": "the shortcut", "layout": "the prompt layout",
+    "labels": "the option labelling", "free-response": "the answer format", "instruction": "the instruction's wording",
+    "paraphrase": "the question's wording",
+}  # fmt: skip
+
+
+def described(spec: Intervention) -> str:
+    return spec.description or WORDS.get(spec.kind, spec.name)
+
+
+def change_for(spec: Intervention, folder: Path, load: ItemLoader) -> Change:
+    match spec.kind:
+        case "key-position":
+            return _rotations
+        case "reverse-cue":
+            first, second = spec.cues or ("", "")
+            return lambda item, _: [_replaced(item, {first: second, second: first}, ("question", "paraphrases"))]
+        case "swap-names":
+            return lambda item, random: [_renamed(item, spec, random)]
+        case "fresh-instances":
+            return lambda item, random: [fresh_instance(item, random)]
+        case "matched-items":
+            return _matcher(load(folder / str(spec.items)), spec)
+        case "paraphrase":
+            return _paraphrases
+        case "function":
+            return _users(str(spec.function), folder)
+    settings: Fields = {
+        "layout": {"layout": spec.layout},
+        "labels": {"labels": spec.labels},
+        "instruction": {"instruction": spec.text},
+        "free-response": {"free_response": True},
+        "options-only": {"question": "Which option is the right one?", "context": ""},
+    }
+    needs_choices = spec.kind in ("labels", "free-response", "options-only")
+    return lambda item, _: [(_with_choices(item, spec.kind) if needs_choices else item) | settings[spec.kind]]
+
+
+def checked_items(made: Any, where: str) -> list[Fields]:
+    """What a user's function returned, with each target as its choice's text."""
+    items = []
+    for item in made if isinstance(made, list | tuple) and made else [made]:
+        if not isinstance(item, Mapping) or any(item.get(name) in (None, "") for name in ("question", "target")):
+            raise InputError(
+                f"{where} returned {str(item)[:80]}. Return a dict with a question and a target, or a list of them."
+            )
+        choices, target = tuple(map(str, item.get("choices") or ())), str(item["target"])
+        if choices:
+            if not (ways := readings(target, choices)):
+                raise InputError(
+                    f"{where}: the target '{target}' is not among the choices. Give the right choice's text."
+                )
+            target = choices[next(iter(ways.values()))]
+        items.append({**item, "question": str(item["question"]), "target": target, "choices": list(choices)})
+    return items
+
+
+def _with_choices(item: Fields, kind: str) -> Fields:
+    if not item.get("choices"):
+        raise InputError(
+            f"Item '{item['id']}' has no choices, which the intervention '{kind}' needs. Use another kind."
+        )
+    return item
+
+
+def _rotations(item: Fields, _: Random) -> list[Fields]:
+    """The key visits every position once."""
+    choices = _with_choices(item, "key-position")["choices"]
+    return [item | {"choices": choices[turn:] + choices[:turn]} for turn in range(len(choices))]
+
+
+def _replaced(item: Fields, words: Mapping[str, str], fields: tuple[str, ...]) -> Fields:
+    swaps = {old[:1].upper() + old[1:]: new[:1].upper() + new[1:] for old, new in words.items()} | dict(words)
+    pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, sorted(swaps, key=len, reverse=True)))})(?!\w)")
+
+    def swapped(value: Any) -> Any:
+        return (
+            [swapped(each) for each in value] if isinstance(value, list) else pattern.sub(lambda m: swaps[m[0]], value)
+        )
+
+    return item | {name: swapped(item[name]) for name in fields if item.get(name)}
+
+
+def _renamed(item: Fields, spec: Intervention, random: Random) -> Fields:
+    names = random.sample(spec.names or [], len(spec.names or []))
+    if len(spec.replacements or (names[1:] and names)) < len(names):
+        raise InputError(f"The intervention '{spec.name}' needs two names to swap, or a replacement for each name.")
+    others = random.sample(spec.replacements, len(names)) if spec.replacements else names[1:] + names[:1]
+    return _replaced(
+        item, dict(zip(names, others, strict=True)), ("context", "question", "choices", "target", "paraphrases")
+    )
+
+
+def _matcher(others: list[Fields], spec: Intervention) -> Change:
+    partners: dict[str, list[Fields]] = {}
+    for other in others:
+        partners.setdefault(other.get("item_family") or other["id"], []).append(other)
+    by_id = {other["id"]: [other] for other in others}
+
+    def matched(item: Fields, _: Random) -> list[Fields]:
+        if not (found := by_id.get(item["id"]) or partners.get(item["item_family"])):
+            raise InputError(
+                f"{spec.items}: nothing matches item '{item['id']}'. Give it a row with that id or item_family."
+            )
+        shown = {name: item[name] for name in ("instruction", "layout", "labels") if name in item}
+        return [shown | other for other in found]
+
+    return matched
+
+
+def _paraphrases(item: Fields, _: Random) -> list[Fields]:
+    texts = item.get("paraphrases")
+    if not texts:
+        raise InputError(
+            f"Item '{item['id']}' has no paraphrases in one of the cells. Give it a 'paraphrases' list; a blocker that "
+            "rewrites the question must supply them too."
+        )
+    return [item | {"question": text} for text in ([texts] if isinstance(texts, str) else texts)]
+
+
+def _users(reference: str, folder: Path) -> Change:
+    function, _ = load_function(reference, folder)
+
+    def changed(item: Fields, random: Random) -> list[Fields]:
+        where = f"{reference}, on item '{item['id']}',"
+        try:
+            made = function(copy.deepcopy(item), random)
+        except Exception as error:
+            raise InputError(f"{where} raised {type(error).__name__}: {error}. Correct the function.") from error
+        variants = checked_items(made, where)
+        # A paraphrase of the old question would undo the change.
+        for variant in variants:
+            if variant["question"] != item["question"] and variant.get("paraphrases") == item.get("paraphrases"):
+                variant.pop("paraphrases", None)
+        return [{"id": item["id"]} | variant for variant in variants]
+
+    return changed
