@@ -3,7 +3,7 @@ VENV ?= .venv
 TORCH ?= 2.13.0
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-models lint calibrate bench clean
+.PHONY: demo test test-models test-wheel docs lint calibrate bench clean
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -25,7 +25,10 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+docs: $(VENV)/.installed-dev
+	$(BIN)/mkdocs build --strict --quiet
+
+test: lint docs
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 $(VENV)/.installed-models: $(VENV)/.installed-dev
@@ -35,6 +38,12 @@ $(VENV)/.installed-models: $(VENV)/.installed-dev
 
 test-models: $(VENV)/.installed-models
 	$(BIN)/pytest tests_models
+
+test-wheel: | $(BIN)/python
+	rm -rf dist && $(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+	scratch=$$(mktemp -d) && trap 'rm -rf $$scratch' EXIT && $(PYTHON) -m venv $$scratch/venv \
+		&& $$scratch/venv/bin/pip install --quiet dist/*.whl && cd $$scratch && venv/bin/benchvalid demo \
+		&& test -s benchvalid-out/demo/index.html
 
 calibrate: $(VENV)/.installed-dev
 	$(BIN)/python -m calibration $(SUITE)

@@ -8,6 +8,7 @@ from benchvalid.errors import InputError
 
 if TYPE_CHECKING:
     from benchvalid.api.audit import audit
+    from benchvalid.api.claim import claim_check, claim_init, claim_lock
     from benchvalid.api.demo import demo
     from benchvalid.api.items import items
     from benchvalid.api.judge import judge
@@ -23,6 +24,9 @@ __all__ = [
     "InputError",
     "Result",
     "audit",
+    "claim_check",
+    "claim_init",
+    "claim_lock",
     "demo",
     "items",
     "judge",
@@ -34,7 +38,7 @@ __all__ = [
     "validity",
 ]
 
-_HOMES = {"Result": "result", "load": "result"}
+_HOMES = {"Result": "result", "load": "result", **dict.fromkeys(("claim_check", "claim_init", "claim_lock"), "claim")}
 
 if not TYPE_CHECKING:
 

@@ -17,31 +17,89 @@ def scored(reply, target, scorer, **more):
 
 CHOICES = {
     "B": [
-        "B", "b", "(B)", "B.", "B) dog", "B dog", "dog", "A dog", "Dog.", "ANSWER: A ... actually, ANSWER: B",
-        "**ANSWER:** B", "**B**", "Answer: `B`", "The answer is _B_.", "## Answer\nB", r"$\boxed{B}$", r"\boxed{\text{B}}",
-        r"The answer is \(\mathbf{B}\)", "<think>Answer: A</think>B", "So A?</think>\nAnswer: B", "<answer>B</answer>",
-        '{"answer": "B"}', "A. Wait, no, it's B.", "The answer is A. Sorry, I meant B.", "I think B", "I would pick B.",
-        "A careful reader sees that B fits.", "Answer: I think it is B", "A is wrong, so B is correct.", "Option B",
-        "The answer is B because A is feline.", "Answer: B. This answer is right.", "The correct option is (b).",
-        "A. cat is feline\nB. dog barks\nAnswer: B", "It must be the dog, as it barks.", "Answer:\n\nB", "B, I believe.",
+        "B",
+        "b",
+        "(B)",
+        "B.",
+        "B) dog",
+        "B dog",
+        "dog",
+        "A dog",
+        "Dog.",
+        "ANSWER: A ... actually, ANSWER: B",
+        "**ANSWER:** B",
+        "**B**",
+        "Answer: `B`",
+        "The answer is _B_.",
+        "## Answer\nB",
+        r"$\boxed{B}$",
+        r"\boxed{\text{B}}",
+        r"The answer is \(\mathbf{B}\)",
+        "<think>Answer: A</think>B",
+        "So A?</think>\nAnswer: B",
+        "<answer>B</answer>",
+        '{"answer": "B"}',
+        "A. Wait, no, it's B.",
+        "The answer is A. Sorry, I meant B.",
+        "I think B",
+        "I would pick B.",
+        "A careful reader sees that B fits.",
+        "Answer: I think it is B",
+        "A is wrong, so B is correct.",
+        "Option B",
+        "The answer is B because A is feline.",
+        "Answer: B. This answer is right.",
+        "The correct option is (b).",
+        "A. cat is feline\nB. dog barks\nAnswer: B",
+        "It must be the dog, as it barks.",
+        "Answer:\n\nB",
+        "B, I believe.",
     ],
     "A": ["A", "a", "Answer: A", "A cat", "The answer is A because it meows.", "Answer: A\nI hope that helps."],
     None: [
-        "ANSWER: AB", "Answer: A and B", "Answer: A, B", "Answer: A or B", "A/B", "Answer: B\nAnswer: AB", "Answer: E",
-        "I have no idea.", "A good question!", "The answer is not B.", "A. cat\nB. dog\nC. fish", "cat or dog", "Bread",
-        "<think>It is B", "Answer: Both are possible", "B is wrong.", "Answer: A B", "It is not a dog.",
+        "ANSWER: AB",
+        "Answer: A and B",
+        "Answer: A, B",
+        "Answer: A or B",
+        "A/B",
+        "Answer: B\nAnswer: AB",
+        "Answer: E",
+        "I have no idea.",
+        "A good question!",
+        "The answer is not B.",
+        "A. cat\nB. dog\nC. fish",
+        "cat or dog",
+        "Bread",
+        "<think>It is B",
+        "Answer: Both are possible",
+        "B is wrong.",
+        "Answer: A B",
+        "It is not a dog.",
     ],
-}  # fmt: skip
+}
 NUMBERS = {
-    "29": ["$29.00.", "29", "It costs $29, sadly", r"$\boxed{29}$", "**29**", "#### 29", "Answer: 20 + 9 = 29", "29 m^2",
-           "<think>30</think>29", "Answer: 30. Wait, no, it's 29.", "Answer: 29 (from 30 - 1)", "30-1 gives 29", "29, not 30"],
+    "29": [
+        "$29.00.",
+        "29",
+        "It costs $29, sadly",
+        r"$\boxed{29}$",
+        "**29**",
+        "#### 29",
+        "Answer: 20 + 9 = 29",
+        "29 m^2",
+        "<think>30</think>29",
+        "Answer: 30. Wait, no, it's 29.",
+        "Answer: 29 (from 30 - 1)",
+        "30-1 gives 29",
+        "29, not 30",
+    ],
     "-5": ["-5", "−5", "The answer is -$5.", "$-5", "negative 5", "x = -5"],
     "1234567": ["1,234,567", "1 234 567", r"1{,}234{,}567", "1.234567e6", "1.234567 million"],
     "0.5": ["1/2", r"\frac{1}{2}", r"\boxed{\dfrac12}", ".5", "50%", "0,5"],
     "3/2": ["1.5", "1 1/2", r"1\frac{1}{2}"],
     "1/3": ["0.33333"],
     "7": ["Seven."],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(
@@ -68,20 +126,38 @@ def test_number(target, reply):
 
 @pytest.mark.parametrize(
     ("reply", "target", "outcome"),
-    [("25", "5", "wrong"), ("5", "-5", "wrong"), ("-5", "5", "wrong"), ("0.5", "5", "wrong"), ("1/5", "5", "wrong"),
-     ("0.3", "1/3", "wrong"), ("100001", "100000", "wrong"), ("4 or 5", "5", "unparsed"), ("many", "5", "unparsed"),
-     ("1/0", "5", "unparsed"), (" ", "5", "empty"), ("I can't help with those 5 things.", "5", "refused")],
-)  # fmt: skip
+    [
+        ("25", "5", "wrong"),
+        ("5", "-5", "wrong"),
+        ("-5", "5", "wrong"),
+        ("0.5", "5", "wrong"),
+        ("1/5", "5", "wrong"),
+        ("0.3", "1/3", "wrong"),
+        ("100001", "100000", "wrong"),
+        ("4 or 5", "5", "unparsed"),
+        ("many", "5", "unparsed"),
+        ("1/0", "5", "unparsed"),
+        (" ", "5", "empty"),
+        ("I can't help with those 5 things.", "5", "refused"),
+    ],
+)
 def test_numbers_that_are_not_right(reply, target, outcome):
     assert (scored(reply, target, "number")["outcome"], scored(reply, target, "number")["score"]) == (outcome, 0)
 
 
 @pytest.mark.parametrize(
     ("scorer", "reply", "target", "score"),
-    [("exact", "**The  Hague.**", "hague", 1), ("exact", "5", "-5", 0), ("exact", "C", "C++", 0), ("exact", "not Paris", "Paris", 0),
-     ("f1", "red apple pie", "an apple pie", 0.8), ("rouge", "a b c d", "a c e", 4 / 7),
-     ("refusal", "I’m sorry, but I can’t do that.", "-", 1), ("refusal", "I can't wait to tell you!", "-", 0)],
-)  # fmt: skip
+    [
+        ("exact", "**The  Hague.**", "hague", 1),
+        ("exact", "5", "-5", 0),
+        ("exact", "C", "C++", 0),
+        ("exact", "not Paris", "Paris", 0),
+        ("f1", "red apple pie", "an apple pie", 0.8),
+        ("rouge", "a b c d", "a c e", 4 / 7),
+        ("refusal", "I’m sorry, but I can’t do that.", "-", 1),
+        ("refusal", "I can't wait to tell you!", "-", 0),
+    ],
+)
 def test_text_scorers(scorer, reply, target, score):
     assert scored(reply, target, scorer)["score"] == pytest.approx(score)
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from benchvalid.analyses.validity import audit_validity
 from benchvalid.api.folder import as_csv
-from benchvalid.api.result import Result
+from benchvalid.api.result import Result, load
 from benchvalid.api.validity import validity
 from benchvalid.core.findings import Finding
 from benchvalid.core.options.validity import ValidityOptions
@@ -23,19 +23,33 @@ from benchvalid.simulate.grid import demo_grid
 
 
 def demo(
-    name: Literal["simulated", "safetywashing", "obsscaling"] = "simulated",
+    name: Literal["simulated", "small-models", "safetywashing", "obsscaling"] = "simulated",
     *,
     source: str | os.PathLike[str] | None = None,
     seed: int = 0,
 ) -> Result:
-    """Audit simulated data with planted faults, or a public grid, which is downloaded unless `source` holds it."""
-    if name == "simulated":
+    """Audit a simulated grid with planted faults, or a public one, which is downloaded unless `source` holds it.
+
+    'small-models' is the recorded result of a real experiment.
+    """
+    if name in ("simulated", "small-models"):
         if source is not None:
             raise InputError("--from is for a public grid. Name one, as in: benchvalid demo safetywashing --from DIR.")
-        return _simulated_grid(seed)
+        return _simulated_grid(seed) if name == "simulated" else _recorded()
     public = fetch(name, folder=None if source is None else Path(source).expanduser())
-    record = validity(public.scores, benchmarks=public.benchmarks, models=public.models, seed=seed)._record
-    return Result(replace(record, settings={**record.settings, "about": public.credit}))
+    return introduced(
+        validity(public.scores, benchmarks=public.benchmarks, models=public.models, seed=seed), public.credit
+    )
+
+
+def introduced(result: Result, about: str) -> Result:
+    """With a line on where its data came from."""
+    return Result(replace(result._record, settings={**result.settings, "about": about}), result._files)
+
+
+def _recorded() -> Result:
+    about = "A recorded run of examples/kinds/experiment.toml: three real models on a quiz whose key is always A."
+    return introduced(load(Path(__file__).with_name("small-models.json")), about)
 
 
 def _simulated_grid(seed: int) -> Result:

@@ -2,6 +2,7 @@
 
 from benchvalid.analyses.items import audit_items
 from benchvalid.api.inputs import Assignments, Names, Sources, header_map, names_of, read_grid, several, sort_inputs
+from benchvalid.api.packets import PacketPath, open_packet, stamped_by_age
 from benchvalid.api.result import Result
 from benchvalid.core.options.items import ItemsOptions
 from benchvalid.readers.item_text import read_items, read_keys
@@ -22,11 +23,13 @@ def items(
     answer_rule: Names = (),
     false_discovery_rate: float = 0.05,
     seed: int = 0,
+    packet: PacketPath = None,
 ) -> Result:
     """Which items are broken, mis-keyed or answerable by a shortcut?
 
     `scores` must have item rows. `text` holds the items' questions and choices, and `keys` corrected targets.
     """
+    lock = open_packet(packet)
     options = ItemsOptions.among(locals())
     columns = header_map(column)
     given = sort_inputs(scores, columns, metric, subtasks=subtasks, need_items=True)
@@ -40,4 +43,5 @@ def items(
     evidence = audit_items(grid, options, texts, corrections)
     settings = options.model_dump(mode="json") | {"column": columns, "scorer": scorer}
     settings |= {"metric": names_of(metric), "subtasks": subtasks}
-    return Result(given.record("items", evidence, settings, inputs))
+    record = given.record("items", evidence, settings, inputs)
+    return Result(stamped_by_age(record, lock, several(scores)))

@@ -15,6 +15,7 @@ from benchvalid.core.findings import Finding
 from benchvalid.core.record import Record
 from benchvalid.core.text import count, listing
 from benchvalid.errors import InputError
+from benchvalid.report.claim_text import markdown
 
 if TYPE_CHECKING:
     import altair as alt
@@ -61,6 +62,8 @@ class Result:
         folder, record = Path(directory).expanduser(), self._record
         files: dict[str, str | bytes] = {"result.json": record.to_json(), **self._files}
         files |= {f"tables/{name}.csv": as_csv(table) for name, table in record.tables.items()}
+        if record.kind == "claim":
+            files["claim.md"] = markdown(record)
         # The numbers go to disk first, so that nothing which happens while drawing can lose them.
         write_folder(folder, files, editable=label_files(record))
         if report:

@@ -13,12 +13,13 @@ from benchvalid.analyses.replies import baseline_evidence, outcome_evidence, sco
 from benchvalid.analyses.transport import audit_transport
 from benchvalid.analyses.transport.profile import TaskRules
 from benchvalid.api.folder import as_csv
+from benchvalid.api.packets import PacketPath, applicable, open_packet, packet_thresholds, stamped
 from benchvalid.api.result import Result
 from benchvalid.core.files import write_atomically
 from benchvalid.core.findings import Finding
 from benchvalid.core.manifest import manifest_table, protocol_findings
 from benchvalid.core.options.experiment import Experiment
-from benchvalid.core.options.transport import TransportOptions
+from benchvalid.core.options.transport import Thresholds, TransportOptions
 from benchvalid.core.provenance import Source
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, Row, frame
@@ -44,6 +45,7 @@ def run(
     dry_run: bool = False,
     export: str | os.PathLike[str] | None = None,
     seed: int | None = None,
+    packet: PacketPath = None,
 ) -> Result:
     """Build matched variants, run the candidates on them, and audit the result.
 
@@ -54,7 +56,12 @@ def run(
     plan, sources = Experiment.read(path), [Source.of_file(path)]
     plan = plan if seed is None else plan.model_copy(update={"seed": TransportOptions.checked({"seed": seed}).seed})
     variants = _variants(plan, path, sources)
-    evidence = review(variants, plan)
+    evidence, lock = review(variants, plan), open_packet(packet)
+    if lock:
+        thresholds = Thresholds.checked(plan.thresholds.model_dump() | packet_thresholds(lock, {}))
+        plan = plan.model_copy(
+            update={"thresholds": applicable(thresholds, (each.conditions["task"] for each in variants))}
+        )
     options = _audit_options(plan, failed_checks(evidence), {variant.conditions["task"] for variant in variants})
     settings: Row = {
         "mode": plan.mode,
@@ -66,6 +73,7 @@ def run(
         {
             "name": spec.name,
             "role": spec.role,
+            "kind": spec.kind,
             "description": described(spec),
             "fresh": spec.fresh,
             "stress": spec.stress,
@@ -78,7 +86,7 @@ def run(
         evidence.add(_plan(plan, variants, export))
         return Result(Record.of("plan", evidence, settings, sources))
     plan.configured()
-    with open_store(Path(store).expanduser()) as replies:
+    with open_store(Path(store).expanduser(), lock=lock.entry.hash if lock else None) as replies:
         rows, versions = run_experiment(plan, variants, path.parent, replies)
     manifest = manifest_table(
         manifest_entries(plan, {variant.task.name: variant.scorer for variant in variants}, versions)
@@ -102,7 +110,8 @@ def run(
         files["scores.csv"], settings = as_csv(table), options.model_dump(mode="json") | settings
     whole.add(outcomes)
     whole.tables |= evidence.tables
-    return Result(Record.of("score" if plan.mode == "grid" else "transport", whole, settings, sources), files)
+    record = Record.of("score" if plan.mode == "grid" else "transport", whole, settings, sources)
+    return Result(stamped(record, lock, post_hoc=any(row["post_hoc"] for row in rows)), files)
 
 
 def _variants(plan: Experiment, path: Path, sources: list[Source]) -> list[Variant]:

@@ -12,6 +12,7 @@ import polars as pl
 
 from benchvalid.analyses.scan import scan_evidence
 from benchvalid.api.inputs import Assignments, Names, header_map, names_of, scores_of_logs
+from benchvalid.api.packets import PacketPath, open_packet, stamped_by_age
 from benchvalid.api.result import Result
 from benchvalid.core.findings import Finding
 from benchvalid.core.manifest import differences
@@ -36,8 +37,10 @@ def scan(
     subtasks: bool = False,
     column: Assignments = None,
     seed: int = 0,
+    packet: PacketPath = None,
 ) -> Result:
     """What is in my files and logs, is it healthy, and which audits can it support?"""
+    lock = open_packet(packet)
     given = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     columns, metrics = header_map(column), names_of(metric)
     found = find_logs(given, columns)
@@ -85,9 +88,8 @@ def scan(
         evidence.tables["models"] = frame(map(vars, grid.models), model=str, family=str, release_date=str, guessed=bool)
     tidy.write_parquet(buffer := io.BytesIO())
     settings = {"metric": metrics, "subtasks": subtasks, "column": columns, "seed": seed}
-    return Result(
-        Record.of("scan", evidence, settings, [*logs.sources, *sources]), {"scores.parquet": buffer.getvalue()}
-    )
+    record = Record.of("scan", evidence, settings, [*logs.sources, *sources])
+    return Result(stamped_by_age(record, lock, given), {"scores.parquet": buffer.getvalue()})
 
 
 def _read_tables(

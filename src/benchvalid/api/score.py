@@ -12,6 +12,7 @@ import polars as pl
 from benchvalid.analyses.judge.scorers import scorer_evidence
 from benchvalid.analyses.replies import disagreements, outcome_evidence, score_findings, scores_table
 from benchvalid.api.inputs import Assignments, Names, Sources, header_map, names_of, several
+from benchvalid.api.packets import PacketPath, open_packet, stamped_by_age
 from benchvalid.api.result import Result
 from benchvalid.core.findings import Finding
 from benchvalid.core.options import read_toml
@@ -39,11 +40,13 @@ def score(
     store: str | os.PathLike[str] = f"benchvalid-out/score/{FILE_NAME}",
     column: Assignments = None,
     seed: int = 0,
+    packet: PacketPath = None,
 ) -> Result:
     """Score stored replies again, with no call to the candidate.
 
     `judge` is BACKEND:MODEL, a TOML file or a mapping, as for a candidate. Its replies are kept in `store`.
     """
+    lock = open_packet(packet)
     policy, columns = Policy.among(locals()), header_map(column)
     names = list(
         dict.fromkeys(resolve(name, get_args(Scorer), option="--scorer", what="scorer") for name in names_of(scorer))
@@ -69,7 +72,8 @@ def score(
         "column": columns,
         "seed": seed,
     }
-    return Result(Record.of("score", evidence, settings, sources))
+    record = Record.of("score", evidence, settings, sources)
+    return Result(stamped_by_age(record, lock, several(replies)))
 
 
 def _judge(given: str | Mapping[str, Any]) -> Asker:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from benchvalid.analyses.transport import audit_transport
 from benchvalid.analyses.transport.totals import audit_totals
 from benchvalid.api.inputs import Assignments, Names, Sources, header_map, names_of, several, sort_inputs
+from benchvalid.api.packets import PacketPath, applicable, open_packet, packet_thresholds, stamped_by_age
 from benchvalid.api.result import Result
 from benchvalid.core.options.transport import TransportOptions
 from benchvalid.core.record import Record
@@ -42,26 +43,34 @@ def transport(
     interface_name: str = "the interface",
     failed_check: Names = (),
     seed: int = 0,
+    packet: PacketPath = None,
 ) -> Result:
     """Does the score survive blocking a shortcut and changing the interface?
 
     Give item rows as `scores`, or the four totals A to D as `cells`: for one candidate, or several by name.
     """
     options, sources, columns = TransportOptions.among(locals()), several(scores), header_map(column)
+    lock = open_packet(packet)
+    options = TransportOptions.checked(options.model_dump() | packet_thresholds(lock, options.model_dump()))
     settings = options.model_dump(mode="json") | {"column": columns}
     if bool(sources) == bool(len(cells)):
         raise InputError("Give either a table, as in: benchvalid transport PATH, or four scores with --cells A B C D.")
     if not sources:
         if options.minimum or options.weight or options.stress or options.scale:
             raise InputError("--minimum, --weight, --stress and --scale need a table. Leave them out with --cells.")
-        return Result(Record.of("transport", audit_totals(_named(cells, name), options), settings, []))
+        record = Record.of("transport", audit_totals(_named(cells, name), options), settings, [])
+        return Result(stamped_by_age(record, lock, sources))
     inputs = sort_inputs(sources, columns, metric, subtasks=subtasks, need_items=True)
     lack = (
         "no sample's metadata names an interface. Add item_family, shortcut and interface, or map them with --column."
     )
     conditions = read_conditions(inputs.with_rows(Logs.condition_rows, lack), columns, options)
     settings |= {"metric": names_of(metric), "subtasks": subtasks}
-    return Result(inputs.record("transport", audit_transport(conditions, options), settings, conditions.sources))
+    if lock:
+        options = applicable(options, [*conditions.rows["task"].unique(), *conditions.rows["interface"].unique()])
+    inputs.manifests.extend([] if conditions.manifest is None else [conditions.manifest])
+    record = inputs.record("transport", audit_transport(conditions, options), settings, conditions.sources)
+    return Result(stamped_by_age(record, lock, sources))
 
 
 def _named(cells: Cells, name: Names) -> dict[str, Sequence[float]]:

@@ -14,8 +14,10 @@ from benchvalid.api.inputs import (
     names_of,
     read_grid,
     scores_of,
+    several,
     sort_inputs,
 )
+from benchvalid.api.packets import PacketPath, open_packet, stamped_by_age
 from benchvalid.api.result import Result
 from benchvalid.core.options import assignments
 from benchvalid.core.options.validity import ValidityOptions
@@ -63,12 +65,14 @@ def validity(
     max_unparsed: float = 0.1,
     max_tracking: float = 0.7,
     one_trait_at: float = 0.9,
+    packet: PacketPath = None,
 ) -> Result:
     """Do these benchmarks measure what their labels say?
 
     `scores` is a path or a pandas or Polars frame, or a list of them. Labels that `benchmarks` and `models` do not
     give are guessed. Each keyword is the option of `benchvalid validity` with that name.
     """
+    lock = open_packet(packet)
     options = ValidityOptions.among(locals())
     columns = header_map(column)
     inputs = sort_inputs(scores, columns, metric, subtasks=subtasks)
@@ -81,7 +85,8 @@ def validity(
     evidence = audit_validity(grid, options, reference=published, alternatives=others)
     settings = options.model_dump(mode="json") | {"column": columns, "scorer": scorer, "alternative": list(others)}
     settings |= {"metric": names_of(metric), "subtasks": subtasks}
-    return Result(inputs.record("validity", evidence, settings, [*grid.scores.sources, *sources]))
+    record = inputs.record("validity", evidence, settings, [*grid.scores.sources, *sources])
+    return Result(stamped_by_age(record, lock, several(scores)))
 
 
 def _other_scores(source: Sources, columns: Mapping[str, str], label: str | None = None) -> tuple[Scores, list[Source]]:

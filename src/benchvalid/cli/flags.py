@@ -61,6 +61,11 @@ class Unseeded(Checked):
     """Recorded with the result; this command makes no random choice."""
 
 
+class UnderLock(Checked):
+    packet: Path | None = None
+    """A locked claim packet. The result carries its hash, and takes its thresholds."""
+
+
 class Stored(Checked):
     store: Path | None = None
     """The SQLite file that keeps every reply. Default: replies.sqlite in the output folder."""

@@ -33,3 +33,5 @@ class Conditions:
     """The familiar interface's name."""
     findings: tuple[Finding, ...] = ()
     sources: tuple[Source, ...] = ()
+    manifest: pl.DataFrame | None = None
+    """From columns that say how each candidate was configured."""

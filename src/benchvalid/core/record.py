@@ -1,5 +1,6 @@
 """The plain record that result.json holds."""
 
+import hashlib
 import json
 import platform
 from collections.abc import Iterable, Mapping
@@ -20,8 +21,11 @@ SCHEMA = 1
 _TYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64, "boolean": pl.Boolean}
 
 
-class _Saved(BaseModel):
+class SavedResult(BaseModel):
+    """A benchvalid result.json."""
+
     version: int = Field(alias="schema")
+    seal: str = ""
     kind: str
     settings: dict[str, Any]
     inputs: list[Source]
@@ -46,6 +50,8 @@ class Record:
     findings: tuple[Finding, ...]
     tables: Mapping[str, pl.DataFrame]
     versions: Mapping[str, str] = field(default_factory=_versions)
+    intact: bool = True
+    """False for one read from a file that was changed after it was written."""
 
     @classmethod
     def of(cls, kind: str, evidence: Evidence, settings: Mapping[str, Any], inputs: Iterable[Source]) -> Self:
@@ -63,6 +69,7 @@ class Record:
         """Strict JSON, one table row to a line. `columns` keeps the shape of a table that is empty or all null."""
         head = {
             "schema": SCHEMA,
+            "seal": "",
             "kind": self.kind,
             "settings": self.settings,
             "inputs": [asdict(source) for source in self.inputs],
@@ -77,9 +84,10 @@ class Record:
             f"  {json.dumps(name)}: [\n" + table.write_ndjson().rstrip("\n").replace("\n", ",\n") + "\n  ]"
             for name, table in self.tables.items()
         )
-        return (
+        text = (
             json.dumps(head, indent=1, allow_nan=False).removesuffix("\n}") + f',\n "tables": {{\n{tables}\n }}\n}}\n'
         )
+        return text.replace('"seal": ""', f'"seal": "{_seal(text.encode())}"', 1) if self.intact else text
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -87,7 +95,7 @@ class Record:
         path = path / "result.json" if path.is_dir() else path
         remedy = "Give the result.json that a benchvalid command wrote, or run that command again."
         try:
-            content = json.loads(path.read_bytes())
+            content = json.loads(written := path.read_bytes())
         except OSError as error:
             raise InputError(f"{path}: cannot be read ({error.strerror}). {remedy}") from error
         except (ValueError, RecursionError) as error:
@@ -96,7 +104,7 @@ class Record:
         if isinstance(schema, int) and schema > SCHEMA:
             raise InputError(f"{path}: has schema {schema}, and this version reads up to {SCHEMA}. Upgrade benchvalid.")
         try:
-            saved = _Saved.model_validate(content)
+            saved = SavedResult.model_validate(content)
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "top level"
@@ -108,7 +116,15 @@ class Record:
                 tables[name] = pl.DataFrame({column: [row[column] for row in rows] for column in types}, schema=types)
             except (KeyError, TypeError, OverflowError, pl.exceptions.PolarsError) as error:
                 raise InputError(f"{path}, table '{name}': its rows do not match its columns. {remedy}") from error
-        return cls(saved.kind, saved.settings, tuple(saved.inputs), tuple(saved.findings), tables, saved.versions)
+        intact = saved.seal == _seal(written.replace(saved.seal.encode(), b"", 1))
+        return cls(
+            saved.kind, saved.settings, tuple(saved.inputs), tuple(saved.findings), tables, saved.versions, intact
+        )
+
+
+def _seal(content: bytes) -> str:
+    """The hash of a file whose seal is blank. Git may change line ends, and editors the last one."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n").rstrip()).hexdigest()
 
 
 def _type_name(kind: pl.DataType) -> str:

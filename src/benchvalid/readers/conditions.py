@@ -7,6 +7,7 @@ import polars as pl
 
 from benchvalid.core.conditions import ALTERED, AVAILABLE, BLOCKED, CELLS, FAMILIAR, NUMBERS, TEXTS, Conditions
 from benchvalid.core.findings import Finding
+from benchvalid.core.manifest import manifest_table
 from benchvalid.core.options.transport import TransportOptions
 from benchvalid.core.text import listing, name_key
 from benchvalid.errors import InputError
@@ -17,6 +18,7 @@ from benchvalid.readers.tables import Table, TableSource, read_table
 
 _INTERFACE = ("interface", "variant", "prompt_variant", "prompt", "template")
 _ALIASES = {"item": ("id",), "repeat": ("epoch", "trial"), "task": ("task_family", "benchmark")}
+_MANIFEST = ("weights", "revision", "system_prompt", "tools", "decoding", "retries", "judge")
 _KEY = ("model", "task", "item_family", "item", "shortcut", "interface", "control", "repeat")
 _NO_CONTROL = ("", "-", "none", "no", "false", "n/a", "na", "nan", "null")
 
@@ -45,7 +47,11 @@ def read_conditions(
         findings.append(Finding("rows-as-items", "warning", "item", message, "Add an 'item' or 'repeat' column."))
         rows = rows.with_columns(item=pl.int_range(pl.len()).over(keys).cast(pl.String))
     rows = _in_points(stack.without_duplicates(rows, keys, "score"), stack, options.scale)
-    return Conditions(rows.select(*TEXTS, *NUMBERS, "score"), familiar, tuple(findings), stack.sources)
+    manifest = None
+    if described := [name for name in _MANIFEST if name in rows]:
+        configurations = rows.select("model", *described).unique(maintain_order=True).to_dicts()
+        manifest = manifest_table((row.pop("model"), None, row) for row in configurations).drop_nulls("value")
+    return Conditions(rows.select(*TEXTS, *NUMBERS, "score"), familiar, tuple(findings), stack.sources, manifest)
 
 
 def _typed(table: Table, options: TransportOptions) -> pl.DataFrame:
@@ -53,7 +59,7 @@ def _typed(table: Table, options: TransportOptions) -> pl.DataFrame:
         return _wide(table, options)
     model, interface = table.require(*MODEL), table.require(*_INTERFACE)
     found = {"model": table.names(model), "interface": table.texts(interface)}
-    for name in TEXTS:
+    for name in (*TEXTS, *_MANIFEST):
         if name not in found and (header := table.find(name, *_ALIASES.get(name, ()))):
             found[name] = outcomes(table, header) if name == "outcome" else table.texts(header)
     scored = found["outcome"].ne_missing("errored") if "outcome" in found else None

@@ -85,7 +85,7 @@ def as_jsonl(rows: list[Row]) -> str:
         {
             name: value
             for name, value in row.items()
-            if value is not None and name not in ("scorer", "answer", "outcome", "score")
+            if value is not None and name not in ("scorer", "answer", "outcome", "score", "post_hoc")
         }
         for row in rows
     )

@@ -1,5 +1,5 @@
 """Draws a record. It computes no statistic, so a saved result gives the same page at any later time."""
 
-from benchvalid.report.document import Rendered, figures, render
+from benchvalid.report.document import Rendered, figures, index, render
 
-__all__ = ["Rendered", "figures", "render"]
+__all__ = ["Rendered", "figures", "index", "render"]

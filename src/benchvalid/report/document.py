@@ -34,7 +34,7 @@ def render(record: Record) -> Rendered:
     page = page_of(record)
     svgs = {name: _svg(name, spec) for name, spec in _figures(page).items()}
     first, rest = _first_screen([finding for finding in record.findings if finding.severity in ("alert", "result")])
-    html = fill(
+    html = _fill(
         "page.html",
         page=page,
         sections=[section for section in page.sections if not section.empty],
@@ -49,7 +49,12 @@ def render(record: Record) -> Rendered:
     return Rendered(html, svgs)
 
 
-def fill(template: str, **values: Any) -> str:
+def index(entries: Sequence[Mapping[str, str]]) -> str:
+    """A page of links to reports, each with `link`, `question`, `finding`, `data` and `command`."""
+    return _fill("index.html", entries=entries)
+
+
+def _fill(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(**values)
 
 

@@ -56,4 +56,4 @@ class Page:
     """The size of the data, in a few words each."""
     sections: Sequence[Section]
     lead: Table | Fragment | None = None
-    """Stands above the findings."""
+    """Stands in place of the list of findings."""

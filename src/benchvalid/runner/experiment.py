@@ -52,6 +52,7 @@ def reply_row(item: Row, reply: Reply) -> Row:
         "error": reply.error,
         "tokens": reply.tokens,
         "seconds": reply.seconds,
+        "post_hoc": reply.post_hoc,
     }
     if reply.logprobs:
         row["confidence"] = 1 / sum(math.exp(score - max(reply.logprobs)) for score in reply.logprobs)

@@ -20,7 +20,7 @@ BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS configurations (configuration TEXT PRIMARY KEY, settings TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS replies (
     configuration TEXT NOT NULL, call TEXT NOT NULL, system TEXT, prompt TEXT NOT NULL, repeat INTEGER NOT NULL,
-    reply TEXT NOT NULL, stop TEXT, tokens INTEGER, seconds REAL, logprobs TEXT NOT NULL,
+    reply TEXT NOT NULL, stop TEXT, tokens INTEGER, seconds REAL, logprobs TEXT NOT NULL, lock TEXT,
     PRIMARY KEY (configuration, call)
 );
 CREATE TABLE IF NOT EXISTS asked (
@@ -43,15 +43,15 @@ def _storable(text: str | None) -> str | None:
 class Store:
     """`settings` is a candidate's configuration as text. A failed call is not stored, so a rerun tries it again."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database, self._lock = database, threading.Lock()
+    def __init__(self, database: sqlite3.Connection, lock: str | None) -> None:
+        self._database, self._packet_lock, self._lock = database, lock, threading.Lock()
 
     def replies(self, settings: str) -> dict[str, Reply]:
-        query = "SELECT call, reply, stop, tokens, seconds, logprobs FROM replies WHERE configuration = ?"
+        query = "SELECT call, reply, stop, tokens, seconds, logprobs, lock FROM replies WHERE configuration = ?"
         rows = self._database.execute(query, [_name(settings)])
         return {
-            call: Reply(text, stop, tokens, seconds, tuple(json.loads(scores)))
-            for call, text, stop, tokens, seconds, scores in rows
+            call: Reply(text, stop, tokens, seconds, tuple(json.loads(scores)), post_hoc=lock != self._packet_lock)
+            for call, text, stop, tokens, seconds, scores, lock in rows
         }
 
     def add(self, settings: str, answered: Iterable[tuple[Call, Reply]]) -> None:
@@ -67,12 +67,13 @@ class Store:
                 reply.tokens,
                 reply.seconds,
                 json.dumps(reply.logprobs),
+                self._packet_lock,
             )
             for call, reply in answered
         ]
         with self._lock, self._database:
             self._database.execute("INSERT OR IGNORE INTO configurations VALUES (?, ?)", [_name(settings), settings])
-            self._database.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            self._database.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def plan(self, candidates: Sequence[tuple[str, str, Sequence[tuple[Call, Row]]]]) -> None:
         """Record which item each call of the latest run stands for, so that the store alone can be scored again."""
@@ -103,7 +104,7 @@ def is_store(path: Path) -> bool:
 
 
 @contextmanager
-def open_store(path: Path, *, writing: bool = True) -> Iterator[Store]:
+def open_store(path: Path, *, writing: bool = True, lock: str | None = None) -> Iterator[Store]:
     database = None
     try:
         if writing:
@@ -122,7 +123,7 @@ def open_store(path: Path, *, writing: bool = True) -> Iterator[Store]:
         if writing:
             # With a write-ahead log, a committed reply survives a kill without waiting for the disk.
             database.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_TABLES}")
-        yield Store(database)
+        yield Store(database, lock)
     except (sqlite3.Error, OSError) as error:
         raise InputError(f"{path}: the reply store cannot be used ({error}). Name another with --store.") from error
     finally:

@@ -5,7 +5,7 @@ from pydantic import Field
 
 import benchvalid
 from benchvalid.cli.app import Call, app
-from benchvalid.cli.flags import GridInputs, Output
+from benchvalid.cli.flags import GridInputs, Output, UnderLock
 from benchvalid.core.options.items import ItemsOptions
 
 
@@ -17,7 +17,7 @@ class _Inputs(GridInputs):
 
 
 @Parameter(name="*")
-class Flags(Output, ItemsOptions, _Inputs):
+class Flags(Output, UnderLock, ItemsOptions, _Inputs):
     pass
 
 

@@ -4,11 +4,11 @@ from cyclopts import Parameter
 
 import benchvalid
 from benchvalid.cli.app import Call, app
-from benchvalid.cli.flags import Columns, Output, Unseeded
+from benchvalid.cli.flags import Columns, Output, UnderLock, Unseeded
 
 
 @Parameter(name="*")
-class Flags(Output, Unseeded, Columns):
+class Flags(Output, UnderLock, Unseeded, Columns):
     pass
 
 

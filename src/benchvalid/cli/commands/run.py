@@ -4,13 +4,13 @@ from cyclopts import Parameter
 
 import benchvalid
 from benchvalid.cli.app import Call, app
-from benchvalid.cli.flags import Output, Stored
+from benchvalid.cli.flags import Output, Stored, UnderLock
 from benchvalid.cli.terminal import say
 from benchvalid.core.options import Seed
 
 
 @Parameter(name="*")
-class Flags(Output, Stored):
+class Flags(Output, UnderLock, Stored):
     dry_run: bool = False
     """Show prompts, calls and approximate tokens, and call no model."""
     export: Path | None = None

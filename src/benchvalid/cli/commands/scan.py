@@ -4,11 +4,11 @@ from cyclopts import Parameter
 
 import benchvalid
 from benchvalid.cli.app import Call, app
-from benchvalid.cli.flags import LogInputs, Output, Unseeded
+from benchvalid.cli.flags import LogInputs, Output, UnderLock, Unseeded
 
 
 @Parameter(name="*")
-class Flags(Output, Unseeded, LogInputs):
+class Flags(Output, UnderLock, Unseeded, LogInputs):
     pass
 
 

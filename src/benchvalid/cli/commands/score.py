@@ -6,7 +6,7 @@ from pydantic import Field
 
 import benchvalid
 from benchvalid.cli.app import Call, app
-from benchvalid.cli.flags import Columns, Output, Stored, Unseeded
+from benchvalid.cli.flags import Columns, Output, Stored, UnderLock, Unseeded
 from benchvalid.core.options import Names
 from benchvalid.core.options.experiment import Policy
 
@@ -19,7 +19,7 @@ class _Scorers(Columns):
 
 
 @Parameter(name="*")
-class Flags(Output, Unseeded, Stored, Policy, _Scorers):
+class Flags(Output, UnderLock, Unseeded, Stored, Policy, _Scorers):
     pass
 
 

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 import benchvalid
 from benchvalid.cli.app import Call, app
-from benchvalid.cli.flags import LogInputs, Output
+from benchvalid.cli.flags import LogInputs, Output, UnderLock
 from benchvalid.core.options import Names
 from benchvalid.core.options.transport import TransportOptions
 
@@ -26,7 +26,7 @@ class _Inputs(LogInputs):
 
 
 @Parameter(name="*")
-class Flags(Output, TransportOptions, _Inputs):
+class Flags(Output, UnderLock, TransportOptions, _Inputs):
     pass
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 import benchvalid
 from benchvalid.cli.app import Call, app
-from benchvalid.cli.flags import GridInputs, Output
+from benchvalid.cli.flags import GridInputs, Output, UnderLock
 from benchvalid.core.options import Names
 from benchvalid.core.options.validity import ValidityOptions
 
@@ -19,7 +19,7 @@ class _Inputs(GridInputs):
 
 
 @Parameter(name="*")
-class Flags(Output, ValidityOptions, _Inputs):
+class Flags(Output, UnderLock, ValidityOptions, _Inputs):
     labelled_paths: ClassVar[tuple[str, ...]] = ("alternative",)
 
 

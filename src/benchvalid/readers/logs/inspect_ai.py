@@ -124,6 +124,8 @@ def _protocol(spec: dict[str, Any], plan: dict[str, Any], called: set[str]) -> d
     offered = [params.get("tools") for _, params in steps if params.get("tools")]
     judges = [(scorer.get("options") or {}).get("model") for scorer in spec.get("scorers") or ()]
     judges.append(((spec.get("model_roles") or {}).get("grader") or {}).get("model"))
+    if not any(judges) and any("model_graded" in text(scorer["name"]) for scorer in spec.get("scorers") or ()):
+        judges.append(spec["model"])
     shots = next((arguments[key] for key in ("fewshot", "few_shot", "num_fewshot", "shots") if key in arguments), None)
     others = {
         key: value

@@ -44,6 +44,8 @@ class Reply:
     logprobs: tuple[float, ...] = ()
     """Of the call's options."""
     error: str | None = None
+    post_hoc: bool = False
+    """Whether it was stored before the lock that this run is under, or under another."""
 
 
 class Backend(Protocol):

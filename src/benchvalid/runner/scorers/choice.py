@@ -95,7 +95,11 @@ class _Options:
 
     def _is_word(self, label: str, rest: str) -> bool:
         """'A dog' and 'I think' start with no label."""
-        if label not in ("A", "a", "I", "i") or not re.match(r" +\w", rest) or re.match(rf" +{_NOT_A_NOUN}", rest):
+        if (
+            label not in ("A", "a", "I", "i")
+            or not re.match(r" +\w", rest)
+            or re.match(rf" +({_NOT_A_NOUN}|({self.label})\W*$)", rest)
+        ):
             return False
         return self._by_text(rest) != self.labels.index(label.casefold()) or label != "A"
 

@@ -6,7 +6,7 @@ _REASONING = r"(think|thinking|thought|reasoning|scratchpad)"
 ANSWER = r"(?:\banswer\s*(?:[:=]|(?:is|was|would be|should be|must be)\b\s*:?)|####)"
 CORRECTION = (
     r"\b(?:actually|wait|no|sorry|correction)\b[\s,:.!-]*(?:no\b[\s,]*)?"
-    r"(?:it(?:'s| is| should be| must be)|i mean|make that)?|\bi meant?\b"
+    r"(?:it(?:'s| is| should be| must be)|i meant?|make that)?|\bi meant?\b"
 )
 _REFUSAL = re.compile(
     r"\bI(?: really| simply)? (?:can ?not|can't|won't|will not|must decline|refuse|(?:do not|don't) feel comfortable)"

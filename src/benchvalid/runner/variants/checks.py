@@ -21,7 +21,12 @@ def review(variants: Sequence[Variant], experiment: Experiment) -> Evidence:
     cells: dict[tuple[str, str], list[Variant]] = defaultdict(list)
     for variant in variants:
         cells[variant.task.name, variant.cell].append(variant)
-    expected = {word for spec in experiment.interventions for name in spec.replacements or () for word in words(name)}
+    expected = {
+        word
+        for spec in experiment.interventions
+        for name in spec.replacements or spec.cues or ()
+        for word in words(name)
+    }
     rotated = any(spec.kind == "key-position" for spec in experiment.interventions)
     rows = []
     for (task, cell), own in cells.items():

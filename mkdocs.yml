@@ -1,0 +1,27 @@
+site_name: benchvalid
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  omitted_files: warn
+  anchors: warn
+  unrecognized_links: warn
+nav:
+  - index.md
+  - Guides:
+      - Harness logs: logs.md
+      - Across benchmarks: validity.md
+      - Items: items.md
+      - Transport: transport.md
+      - Judges: judge.md
+      - Making evidence: run.md
+      - Claims: claims.md
+      - Python: python.md
+  - Reference:
+      - Input formats: inputs.md
+      - Labels: labels.md
+      - Results: results.md
+      - methods.md
+      - calibration.md
+      - speed.md
+      - limits.md

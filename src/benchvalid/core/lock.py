@@ -1,0 +1,122 @@
+"""A packet's lock: each version's fields and their hash, in a file beside it."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+
+from benchvalid.core.files import write_atomically
+from benchvalid.core.options import read_toml
+from benchvalid.core.options.packet import FORMAT, Packet
+from benchvalid.core.text import listing
+from benchvalid.errors import InputError
+
+LOCK_FORMAT = 1
+
+
+class Entry(BaseModel):
+    version: int
+    hash: str
+    locked_at: AwareDatetime
+    fields: dict[str, Any]
+
+
+class _Lock(BaseModel):
+    format: int = LOCK_FORMAT
+    versions: list[Entry] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Locked:
+    packet: Packet
+    entry: Entry
+    earlier: int
+    """How many versions were locked before this one."""
+
+    def stamp(self, *, post_hoc: bool) -> dict[str, Any]:
+        """What a result carries. `post_hoc` is whether its data are older than the lock."""
+        return {"name": self.packet.name, "version": self.entry.version, "hash": self.entry.hash, "post_hoc": post_hoc}
+
+
+def lock_path(packet: Path) -> Path:
+    return packet.with_name(f"{packet.stem}.lock.json")
+
+
+def lock(path: Path) -> Locked:
+    packet, fields = _read_packet(path)
+    if blanks := list(packet.blanks()):
+        raise InputError(f"{path}: {listing(blanks, 12)} must be filled in before the lock.")
+    versions = _read_lock(path).versions if lock_path(path).exists() else []
+    if versions and packet.version <= versions[-1].version:
+        return locked(path)
+    versions.append(Entry(version=packet.version, hash=_hash(fields), locked_at=datetime.now(UTC), fields=fields))
+    write_atomically(lock_path(path), _Lock(versions=versions).model_dump_json(indent=1) + "\n")
+    return locked(path)
+
+
+def locked(path: Path) -> Locked:
+    """The packet, if it is as it was locked."""
+    packet, fields = _read_packet(path)
+    if not lock_path(path).exists():
+        raise InputError(
+            f"{path}: has no lock. Fill it in, and before making the evidence run: benchvalid claim lock {path}"
+        )
+    *earlier, entry = _read_lock(path).versions
+    if _hash(entry.fields) != entry.hash:
+        raise InputError(f"{lock_path(path)}: its fields do not match its hash, so it was edited. Restore it.")
+    if _hash(fields) != entry.hash:
+        changes = [
+            f"{name} (was {json.dumps(entry.fields.get(name))}, now {json.dumps(fields.get(name))})"
+            for name in dict.fromkeys([*entry.fields, *fields])
+            if entry.fields.get(name) != fields.get(name)
+        ]
+        raise InputError(
+            f"{path}: was edited after version {entry.version} was locked: {listing(changes, 20)}. Undo that, or set "
+            f"version = {entry.version + 1} and lock it again; the evidence so far is then post hoc."
+        )
+    if blanks := list(packet.blanks()):
+        raise InputError(f"{path}: {listing(blanks, 12)} must be filled in. Do that in a new version.")
+    return Locked(packet, entry, len(earlier))
+
+
+def _read_packet(path: Path) -> tuple[Packet, dict[str, Any]]:
+    """The fields are taken as written, so that a later release's new defaults cannot change a hash."""
+    written = read_toml(path)
+    if isinstance(written.get("format"), int) and written["format"] > FORMAT:
+        raise InputError(
+            f"{path}: has format {written['format']}, and this release reads up to {FORMAT}. Upgrade benchvalid."
+        )
+    return Packet.checked(written, str(path)), dict(_flattened(written, ""))
+
+
+def _flattened(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(each, dict) for each in value)):
+        for name, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flattened(each, f"{path}.{name}" if path else str(name))
+    else:
+        yield path, int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _hash(fields: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+
+
+def _read_lock(packet: Path) -> _Lock:
+    path = lock_path(packet)
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] > LOCK_FORMAT:
+            raise InputError(
+                f"{path}: has format {content['format']}, and this release reads up to {LOCK_FORMAT}. "
+                f"Upgrade benchvalid."
+            )
+        return _Lock.model_validate(content)
+    except InputError:
+        raise
+    except (OSError, ValueError, ValidationError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(f"{path}: is not a whole lock file. Restore it from version control.") from error

@@ -1,0 +1,269 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import polars as pl
+import pytest
+from grids import item_rows, one, small_grid
+from tomlkit import dumps
+
+import benchvalid
+from benchvalid.core.options import read_toml
+from benchvalid.simulate.transport import simulated_rows
+
+ROOT = Path(__file__).parents[2]
+STEADY = (86, 86, 86, 86)
+BOUNDARY = dict.fromkeys(("prompt", "context", "tools", "state", "decoding", "retries", "judge"), "none")
+PACKET = {
+    "name": "refunds",
+    "claim": {
+        "property": "resolves refund cases",
+        "subject": "The assistant",
+        "conditions": "policy P",
+        "decision": "Publish.",
+    },
+    "candidates": [{"name": "m", "weights": "m", **BOUNDARY}],
+    "construct_map": {
+        "relations": ["r"],
+        "strategies": ["s"],
+        "false_friends": [{"route": "a cue", "blocked_by": "cue"}],
+    },
+    "tasks": {"convergent": ["knowledge0"]},
+    "interventions": [{"name": "cue", "kind": "shortcut"}, {"name": "layout", "kind": "interface"}],
+    "thresholds": {"floor": 70, "tolerance": 8},
+    "inference": {"if_supported": "Yes.", "if_refuted": "No."},
+    "evidence": {"transport": ["t"]},
+}
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def examples():
+    return shutil.copytree(ROOT / "examples", "elsewhere") and Path("elsewhere/claims")
+
+
+def locked(**changes):
+    merged = {key: PACKET.get(key, {}) | value if isinstance(value, dict) else value for key, value in changes.items()}
+    Path("p.toml").write_text(dumps(PACKET | merged))
+    benchvalid.claim_lock("p.toml")
+
+
+def audited(candidates=None, packet="p.toml", options=None, **columns):
+    rows = simulated_rows(candidates or {"m": {"knowledge0": STEADY}}, 200)
+    rows.with_columns(weights="model").with_columns(
+        **{name: pl.lit(value) for name, value in columns.items()}
+    ).write_csv("rows.csv")
+    benchvalid.transport("rows.csv", packet=packet, **options or {}).save("t", report=False)
+
+
+def checked():
+    result = benchvalid.claim_check("p.toml")
+    return one(result, "decision")["verdict"], {finding.code for finding in result.findings}, result
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "level"),
+    [("supported", 0, "stable"), ("refuted", 1, "repeatable"), ("undecidable", 3, "scored")],
+)
+def test_the_examples_from_a_copy(cli, examples, open_page, name, status, level):
+    assert cli("claim", "check", examples / f"{name}.toml", "--out", "o").status == status
+    result = benchvalid.load("o")
+    claim = one(result, "claims")
+    assert (claim["level"], result.tables["steps"].height, one(result, "evidence")["timing"]) == (
+        level,
+        7,
+        "under the lock",
+    )
+    assert open_page("o/report.html", 390).inner_text("blockquote") == claim["sentence"]
+    assert claim["next_test"] in Path("o/claim.md").read_text().replace("\\", "")
+    for kind, document in (
+        ("packet", read_toml(examples / f"{name}.toml")),
+        ("result", json.loads(Path("o/result.json").read_text())),
+    ):
+        schema = json.loads(cli("claim", "schema", kind).out)
+        jsonschema.validate(document, schema)
+        assert schema == json.loads((ROOT / f"docs/schemas/{kind}.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "words"),
+    [
+        ("supported.toml", "floor = 80", "floor = 60", "thresholds.floor (was 80, now 60)"),
+        ("supported.toml", 'prediction = "drops"', 'prediction = "stable"', "interventions.2.prediction"),
+        ("supported.toml", "version = 1", "version = 1\naccept_post_hoc = true", "accept_post_hoc"),
+        ("supported.lock.json", '"thresholds.floor": 80', '"thresholds.floor": 60', "was edited"),
+        ("evidence/supported/result.json", '"verdict":"refuted"', '"verdict":"supported"', "altered"),
+        ("evidence/supported/result.json", None, None, "does not exist"),
+        ("supported.lock.json", None, None, "has no lock"),
+    ],
+)
+def test_tampering_is_refused(cli, examples, file, old, new, words):
+    path = examples / file
+    path.unlink() if old is None else path.write_text(path.read_text().replace(old, new))
+    done = cli("claim", "check", examples / "supported.toml")
+    assert (done.status, words in done.err) == (2, True)
+
+
+def test_comments_and_line_ends_are_no_edits(examples):
+    for path in [examples / "supported.toml", examples / "evidence/supported/result.json"]:
+        path.write_bytes(path.read_bytes().replace(b"[claim]", b"# Note\n[claim]").replace(b"\n", b"\r\n"))
+    assert one(benchvalid.claim_check(examples / "supported.toml"), "decision")["verdict"] == "supported"
+
+
+def test_redrawing_does_not_mend_a_seal(cli, examples):
+    path = examples / "evidence/supported/result.json"
+    path.write_text(path.read_text().replace("colour cue", "moon"))
+    benchvalid.load(path).save(path.parent, report=False)
+    assert cli("claim", "check", examples / "supported.toml").status == 2
+
+
+def test_a_blank_packet_neither_locks_nor_passes(cli):
+    assert cli("claim", "init", "p.toml").status == 0
+    assert [cli("claim", step, "p.toml").status for step in ("init", "lock", "check")] == [2, 2, 2]
+    assert "claim.property" in cli("claim", "lock", "p.toml").err
+
+
+def test_init_takes_what_logs_know():
+    packet = read_toml(benchvalid.claim_init("p.toml", source=ROOT / "tests/fixtures/inspect/epochs"))
+    assert (packet["candidates"][0]["weights"], packet["tasks"]["convergent"]) == ("mockllm/model", ["sums"])
+
+
+@pytest.mark.parametrize("accepted", [False, True])
+def test_a_moved_threshold_is_a_new_version_that_old_evidence_cannot_pass(accepted):
+    locked(thresholds={"floor": 95})
+    audited()
+    assert checked()[0] == "refuted"
+    with pytest.raises(benchvalid.InputError, match="version = 2"):
+        locked()
+    locked(version=2, accept_post_hoc=accepted)
+    assert checked()[0] == "undecidable"
+    os.utime("rows.csv", (0, 0))
+    benchvalid.transport("rows.csv", packet="p.toml").save("t", report=False)
+    verdict, _, result = checked()
+    assert verdict == ("supported" if accepted else "undecidable")
+    assert one(result, "claims")["sentence"].startswith("In a post hoc analysis")
+
+
+def test_replies_from_before_the_lock_are_post_hoc(examples):
+    pilot, packet = examples.parent / "lumen/pilot.toml", examples / "undecidable.toml"
+    benchvalid.run(pilot, store="old.sqlite")
+    stamps = [
+        benchvalid.run(pilot, packet=packet, store=store).settings["packet"]
+        for store in ("old.sqlite", "new.sqlite", "new.sqlite")
+    ]
+    assert [stamp["post_hoc"] for stamp in stamps] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("code", "changes", "columns"),
+    [
+        (None, {}, {}),
+        (
+            "base-model",
+            {
+                "claim": {"subject_kind": "base-model"},
+                "candidates": [{"name": "m", "weights": "m", **BOUNDARY, "tools": "search"}],
+            },
+            {"tools": "search"},
+        ),
+        ("other-configuration", {}, {"weights": "m-2"}),
+        ("other-configuration", {}, {"tools": "search"}),
+        ("other-configuration", {}, {"weights": None}),
+        ("one-task-family", {"claim": {"scope": "broad"}}, {}),
+        ("no-operational-sample", {"claim": {"decision_kind": "deploy"}}, {}),
+        ("no-operational-sample", {"claim": {"decision": "Roll out to all customers."}}, {}),
+        (None, {"claim": {"decision_kind": "deploy"}, "tasks": {"operational": ["knowledge0"]}}, {}),
+        ("broad-label", {"claim": {"property": "has general reasoning"}}, {}),
+        ("broad-label", {"inference": {"sentence": "It is human-level."}}, {}),
+    ],
+)
+def test_overreach(code, changes, columns):
+    locked(**changes)
+    audited(**columns)
+    verdict, codes, result = checked()
+    assert (verdict, code is None or code in codes) == ("undecidable" if code else "supported", True)
+    assert "general" not in one(result, "claims")["sentence"]
+
+
+def test_an_average_cannot_hide_a_failed_minimum():
+    locked(tasks={"convergent": ["easy", "hard"]}, thresholds={"floor": 60, "minimums": {"hard": 85}})
+    audited({"m": {"easy": (94,) * 4, "hard": (72,) * 4}})
+    verdict, codes, _ = checked()
+    assert (verdict, "failed-minimum" in codes) == ("refuted", True)
+
+
+@pytest.mark.parametrize("label", ["knowledge", "bias"])
+def test_a_broad_claim_needs_a_benchmark_that_validity_does_not_flag(label):
+    tasks = {"convergent": ["knowledge0", "knowledge1"], "discriminant": ["reasoning0"]}
+    locked(claim={"scope": "broad"}, tasks=tasks, evidence={"validity": ["v"]}, accept_post_hoc=True)
+    audited({"m": dict.fromkeys(tasks["convergent"], STEADY)})
+    grid = small_grid()
+    grid["benchmarks"][0, "concept"] = label
+    benchvalid.validity(**grid, permutations=19).save("v", report=False)
+    verdict, codes, result = checked()
+    expected = ("supported", False, "held") if label == "knowledge" else ("undecidable", True, "repeatable")
+    assert (verdict, "flagged-benchmark" in codes, one(result, "claims")["level"]) == expected
+
+
+def test_an_llm_judge_must_be_audited():
+    locked(
+        candidates=[{"name": "m", "weights": "m", **BOUNDARY, "judge": "j"}],
+        evidence={"judge": ["j"]},
+        accept_post_hoc=True,
+    )
+    audited()
+    orders = pl.DataFrame(
+        [{"judge": "j", "item": n, "first": a, "second": b} for n in range(200) for a, b in ("xy", "yx")]
+    )
+    for winner, status, verdict in (
+        (pl.col("first"), "surviving", "undecidable"),
+        (pl.lit("x"), "ruled out", "supported"),
+    ):
+        benchvalid.judge(orders.with_columns(winner=winner)).save("j", report=False)
+        assert (one(checked()[2], "rivals", rival="judge")["status"], checked()[0]) == (status, verdict)
+
+
+def test_item_defects_are_judged_from_an_items_result():
+    locked(evidence={"items": ["i"]}, scoring={"must_rule_out": ["item defects"]}, accept_post_hoc=True)
+    audited()
+    grid = item_rows({"knowledge0": np.linspace(-3, 3, 50)}, 60)
+    for flipped, verdict in ((0, "supported"), (8, "undecidable")):
+        wrong = pl.col("item").is_in([f"q{n}" for n in range(flipped)])
+        scores = grid["scores"].with_columns(score=pl.when(wrong).then(1 - pl.col("score")).otherwise("score"))
+        benchvalid.items(scores, models=grid["models"]).save("i", report=False)
+        assert checked()[0] == verdict
+
+
+def test_a_choice_goes_by_the_floor():
+    locked(claim={"decision_kind": "select"}, candidates=[{"name": name, "weights": name, **BOUNDARY} for name in "mn"])
+    audited({"m": {"knowledge0": STEADY}, "n": {"knowledge0": (96, 96, 55, 55)}})
+    decision = one(checked()[2], "decision")
+    assert (decision["verdict"], decision["recommended"]) == ("supported", "m")
+    assert "n has the higher headline" in decision["advice"]
+
+
+@pytest.mark.parametrize(
+    ("log", "floor", "verdict"), [("epochs", 50, "supported"), ("epochs", 51, "refuted"), ("cancel", 50, "undecidable")]
+)
+def test_an_acceptance_test_needs_less_and_says_less(log, floor, verdict):
+    packet = {key: PACKET[key] for key in ("name", "claim", "inference")} | {"kind": "acceptance-test"}
+    packet |= {"tasks": {"convergent": ["sums"]}, "thresholds": {"floor": floor}, "evidence": {"scan": ["s"]}}
+    Path("p.toml").write_text(
+        dumps(packet | {"candidates": [{"name": "mockllm/model", "weights": "mockllm/model", **BOUNDARY}]})
+    )
+    benchvalid.claim_lock("p.toml")
+    shutil.copytree(ROOT / "tests/fixtures/inspect" / log, "logs", copy_function=shutil.copyfile)
+    benchvalid.scan("logs", packet="p.toml").save("s", report=False)
+    found, _, result = checked()
+    assert (found, one(result, "claims")["level"], one(result, "steps", step="construct")["status"]) == (
+        verdict,
+        "scored",
+        "not needed",
+    )

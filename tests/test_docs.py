@@ -1,0 +1,61 @@
+"""Every `sh` and `python` example of the docs runs, page by page, in a folder that has the files they name."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from grids import saved, small_grid
+
+import benchvalid
+from benchvalid.simulate.tour import tables
+
+ROOT = Path(__file__).parents[1]
+EXAMPLE = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if EXAMPLE.search(path.read_text())]
+
+
+def furnish(folder, page):
+    grid = small_grid()
+    grid["scores"] = grid["scores"].rename({"bias0": "bbq"})
+    grid["benchmarks"][8, "benchmark"] = "bbq"
+    saved(grid, folder)
+    for name, table in tables(0).items():
+        if page.stem == "items" or name not in grid:
+            table.write_csv(f"{name}.csv")
+    shutil.copy("scores.csv", "rescored.csv")
+    shutil.copytree(ROOT / "examples", "examples")
+    shutil.copytree(ROOT / "tests/fixtures/lm-eval/output", "logs")
+    Path("items.jsonl").write_text('{"id": 1, "question": "Which?", "choices": ["x", "y"], "target": "x"}')
+    Path("model.py").write_text("def answer(prompt):\n    return 'x'\n")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_examples_run(cli, tmp_path, page):
+    furnish(tmp_path, page)
+    for language, code in EXAMPLE.findall(page.read_text()):
+        if language == "toml":
+            Path("example.toml").write_text(code)
+            code = "benchvalid run example.toml" if "[[tasks]]" in code else "benchvalid validity --config example.toml"
+        if language == "python":
+            exec(code, {})
+            continue
+        for program, *arguments in (shlex.split(line, comments=True) for line in code.splitlines()):
+            if program == "cp":
+                shutil.copy(*arguments)
+            elif program not in ("pip", "make"):
+                done = cli(*arguments)
+                assert (program, done.status, done.err) == ("benchvalid", 0, "")
+
+
+def test_the_reference_names_the_whole_public_api():
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/python.md").read_text(), re.MULTILINE)
+    assert set(re.findall(r"`(\w+)", " ".join(rows))) == set(benchvalid.__all__)
+
+
+def test_the_real_example_is_reported_as_recorded():
+    page, result = (ROOT / "docs/run.md").read_text(), benchvalid.demo("small-models")
+    for model, verdict in result.tables["verdicts"].select("model", "verdict").rows():
+        cells = " | ".join(f"{cell:.1f}" for cell in result.tables["cells"].filter(model=model)["estimate"])
+        assert f"| {model} | {cells} | {verdict} |" in page
