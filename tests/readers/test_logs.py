@@ -206,6 +206,8 @@ def test_one_folder_may_mix_harnesses(tmp_path):
         ("quiz", 1),
     ]
     assert not one(result, "scores", benchmark="harm")["higher_is_better"]
+    tidy = benchvalid.scan(tmp_path / "eee").save(tmp_path / "out", report=False) / "scores.parquet"
+    assert not one(benchvalid.validity(tidy), "benchmarks", benchmark="harm")["higher_is_better"]
     spread = one(benchvalid.transport(tmp_path / "helm"), "spread")
     assert (spread["spread"], spread["worst"]) == (50, "altered:typos 0.1")
 

@@ -30,7 +30,7 @@ def test_the_first_screen_says_what_was_found(open_page, demo, width):
     first = page.locator(".findings li").first
     assert "tall-tale-check is labelled honesty" in first.inner_text()
     assert first.bounding_box()["y"] < 400
-    assert page.locator("figure svg").count() == len(list(demo.glob("figures/*.svg"))) >= 9
+    assert page.locator("figure svg:visible").count() == len(list(demo.glob("figures/*.svg"))) >= 9
     assert page.evaluate(OVERLAPS) == []
     ids = page.eval_on_selector_all("[id]", "all => all.map(each => each.id)")
     assert len(ids) == len(set(ids))

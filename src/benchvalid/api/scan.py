@@ -86,6 +86,8 @@ def scan(
             map(vars, grid.benchmarks), **labels, min=float, max=float, parent=str, target=str, guessed=bool
         )
         evidence.tables["models"] = frame(map(vars, grid.models), model=str, family=str, release_date=str, guessed=bool)
+    if grid and (lower := grid.scores.lower_is_better):
+        tidy = tidy.with_columns(higher_is_better=~pl.col("benchmark").is_in(list(lower)))
     tidy.write_parquet(buffer := io.BytesIO())
     settings = {"metric": metrics, "subtasks": subtasks, "column": columns, "seed": seed}
     record = Record.of("scan", evidence, settings, [*logs.sources, *sources])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from benchvalid.core.findings import Finding
 from benchvalid.core.record import Record
 from benchvalid.core.text import printable
-from benchvalid.report.layout import Page, Spec
+from benchvalid.report.layout import NARROW, Page, Spec
 from benchvalid.report.pages import page_of
 
 if TYPE_CHECKING:
@@ -27,12 +27,13 @@ class Rendered:
 
 
 def figures(record: Record) -> dict[str, Spec]:
-    return _figures(page_of(record))
+    return {name: _wide(spec) for name, spec in _figures(page_of(record)).items()}
 
 
 def render(record: Record) -> Rendered:
     page = page_of(record)
-    svgs = {name: _svg(name, spec) for name, spec in _figures(page).items()}
+    specs = _figures(page)
+    svgs = {name: _svg(name, _wide(spec)) for name, spec in specs.items()}
     first, rest = _first_screen([finding for finding in record.findings if finding.severity in ("alert", "result")])
     html = _fill(
         "page.html",
@@ -40,6 +41,7 @@ def render(record: Record) -> Rendered:
         sections=[section for section in page.sections if not section.empty],
         record=record,
         svgs=svgs,
+        narrow={name: _svg(f"{name}-narrow", spec[NARROW]) for name, spec in specs.items() if NARROW in spec},
         widths={name: int(float(re.findall(r'width="([\d.]+)"', svg[:600])[0])) for name, svg in svgs.items()},
         first=first,
         rest=rest,
@@ -77,6 +79,10 @@ def _templates() -> "Environment":
 
 def _figures(page: Page) -> dict[str, Spec]:
     return {name: spec for section in page.sections for name, spec in section.figures.items() if spec}
+
+
+def _wide(spec: Spec) -> Spec:
+    return {key: value for key, value in spec.items() if key != NARROW}
 
 
 def _svg(name: str, spec: Spec) -> str:

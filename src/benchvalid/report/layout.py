@@ -6,6 +6,8 @@ from typing import Any
 
 Spec = dict[str, Any]
 """A Vega-Lite chart."""
+NARROW = "narrow"
+"""The key under which a chart may carry its layout for a phone."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from benchvalid.runner.store import Store
 
 _MOST_FAILURES_IN_A_ROW = 50
 """A server that is down should not be asked thousands of times."""
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_SECRET_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$")
 
 
 class Asker:
@@ -26,7 +26,8 @@ class Asker:
         self._secrets = [
             value
             for name, value in os.environ.items()
-            if value and (name == candidate.api_key_env or _SECRET_NAME.search(name)) and len(value) >= 8
+            # A short value may be an ordinary word, which a reply must keep.
+            if (name == candidate.api_key_env and len(value) >= 8) or (_SECRET_NAME.search(name) and len(value) >= 12)
         ]
 
     def ask(self, calls: Sequence[Call], store: Store) -> list[Reply]:

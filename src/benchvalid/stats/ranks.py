@@ -14,7 +14,7 @@ from benchvalid.stats.resample import Resamples
 
 MOST_ROWS_FOR_SIGNS = 300
 """The matrix of signs is quadratic in rows; above this, sorting once and summing weights is faster."""
-_CACHED_CELLS = 160_000
+_CACHED_CELLS = 90_000
 
 
 def pair_numbers(columns: int) -> Ints:
@@ -64,25 +64,29 @@ def spearman(x: Floats, y: Floats, weights: Floats | None = None) -> float:
 
 def spearman_by_column(x: Floats, y: Floats, weights: Floats) -> Floats:
     """Rho of x[:, r] with y[:, r] under weights[:, r], for values that themselves change with the resample."""
-    x, y, weights = np.broadcast_arrays(x, y, weights)
     weights = np.where(np.isnan(x) | np.isnan(y), 0, weights)
-    x, y = centred_ranks(x, weights), centred_ranks(y, weights)
+    x, y = (
+        _Sorted(each).by_column(weights)[0] if each.shape[1] == 1 else centred_ranks(each, weights) for each in (x, y)
+    )
     spread = np.sqrt((weights * x * x).sum(0) * (weights * y * y).sum(0))
     return np.clip(ratio((weights * x * y).sum(0), np.where(spread > 1e-12, spread, 0)), -1, 1)
 
 
 def centred_ranks(values: Floats, weights: Floats) -> Floats:
     """Weight below minus weight above, down each column. Give NaN values no weight."""
-    order = np.argsort(values, axis=0)
-    ordered, weights = np.take_along_axis(values, order, 0), np.take_along_axis(weights, order, 0)
-    through = np.cumsum(weights, axis=0)
-    starts, ends = np.ones(values.shape, dtype=bool), np.ones(values.shape, dtype=bool)
-    starts[1:] = ends[:-1] = ordered[1:] != ordered[:-1]
-    below = np.maximum.accumulate(np.where(starts, through - weights, 0), axis=0)
-    up_to = np.minimum.accumulate(np.where(ends, through, np.inf)[::-1], axis=0)[::-1]
-    ranks = np.empty(values.shape)
-    np.put_along_axis(ranks, order, below + up_to - through[-1:], 0)
-    return ranks
+    # Sorting and summing run several times faster along rows that are contiguous.
+    rows = np.ascontiguousarray(values.T)
+    order = np.argsort(rows, axis=1) + np.arange(len(rows))[:, None] * rows.shape[1]
+    ordered, weights = rows.ravel()[order], weights.T.ravel()[order]
+    through = np.cumsum(weights, axis=1)
+    below, up_to = through - weights, through
+    if (tied := ordered[:, 1:] == ordered[:, :-1]).any():
+        below[:, 1:][tied], up_to = 0, through.copy()
+        up_to[:, :-1][tied] = np.inf
+        below, up_to = np.maximum.accumulate(below, axis=1), np.minimum.accumulate(up_to[:, ::-1], axis=1)[:, ::-1]
+    ranks = np.empty(rows.size)
+    ranks[order] = below + up_to - through[:, -1:]
+    return ranks.reshape(rows.shape).T
 
 
 def places(values: Floats) -> Floats:
@@ -130,8 +134,7 @@ def _correlate(block: Floats, weights: Floats, a: Ints, b: Ints) -> Floats:
             squares = np.einsum("kir,kir->kr", weighted, ranks)
             products = np.array([np.einsum("ir,ir->r", weighted[i], ranks[j]) for i, j in zip(a, b, strict=True)])
         else:
-            ranks = ranker.by_resample(part)
-            gram = (ranks.transpose(0, 2, 1) @ (ranks * part.T[:, :, None])).reshape(len(ranks), -1).T
+            gram = ranker.grams(part).reshape(part.shape[1], -1).T
             squares, products = gram[:: columns + 1], gram[a * columns + b]
         scale = 1 / np.sqrt(np.where(squares > 1e-12, squares, np.nan), dtype=float)
         np.multiply(scale[a] * scale[b], products, out=rho[:, start : start + batch])
@@ -150,12 +153,13 @@ class _Signs:
         columns, rows, _ = self.signs.shape
         return (self.signs.reshape(-1, rows) @ weights).reshape(columns, rows, -1)
 
-    def by_resample(self, weights: Floats) -> Floats:
-        """Resamples by rows by columns."""
+    def grams(self, weights: Floats) -> Floats:
+        """Weighted products of the ranks: resamples by columns by columns."""
         columns, rows, _ = self.signs.shape
         if self._flat is None:
             self._flat = np.ascontiguousarray(self.signs.transpose(2, 1, 0)).reshape(rows, -1)
-        return (weights.T @ self._flat).reshape(-1, rows, columns)
+        ranks = (weights.T @ self._flat).reshape(-1, rows, columns)
+        return np.asarray(ranks.transpose(0, 2, 1) @ (ranks * weights.T[:, :, None]))
 
 
 class _Sorted:
@@ -165,9 +169,9 @@ class _Sorted:
         self.columns = []
         for column in block.T:
             order = np.argsort(column)
-            _, run, lengths = np.unique(column, return_inverse=True, return_counts=True)
-            ends = np.cumsum(lengths)
-            self.columns.append((order, (ends - lengths)[run], ends[run]))
+            ordered, places = column[order], np.empty((2, len(column)), dtype=np.intp)
+            places[:, order] = np.searchsorted(ordered, ordered), np.searchsorted(ordered, ordered, "right")
+            self.columns.append((order, *places))
 
     def by_column(self, weights: Floats) -> Floats:
         ranks = np.empty((len(self.columns), *weights.shape))
@@ -178,5 +182,15 @@ class _Sorted:
             column -= through[-1]
         return ranks
 
-    def by_resample(self, weights: Floats) -> Floats:
-        return np.ascontiguousarray(self.by_column(weights).transpose(2, 1, 0))
+    def grams(self, weights: Floats) -> Floats:
+        order, start, end = map(np.array, zip(*self.columns, strict=True))
+        through = np.zeros((len(order), len(weights) + 1))
+        offsets = np.arange(len(order))[:, None] * through.shape[1]
+        start, end, grams = start + offsets, end + offsets, []
+        for own in np.ascontiguousarray(weights.T):
+            np.cumsum(own.take(order), axis=1, out=through[:, 1:])
+            ranks = through.take(start) + through.take(end)
+            ranks -= through[:, -1:]
+            ranks *= np.sqrt(own, dtype=float)
+            grams.append(ranks @ ranks.T)
+        return np.array(grams)

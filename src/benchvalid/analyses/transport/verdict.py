@@ -48,13 +48,19 @@ def judge(design: Design, floor: float, tolerance: float, *, engaged: bool, obst
     large = {name: effect for name, effect in effects.items() if effect.beyond(tolerance, tail)}
     low = {name: cell for name, cell in design.blocked.items() if cell.interval(1 - 2 * tail).high < floor}
     if large or low:
-        reasons, violated = [], ["shortcut" if name[:3] in ("A-C", "B-D") else "interface" for name in large]
+        reasons, violated = [], [_cause(name) for name in large]
         if low:
             name = min(low, key=lambda name: low[name].mean)
-            reasons.append(f"cell {name} is {stated(low[name].interval().row(), 1)}, under the floor of {floor:g}")
+            reasons.append(
+                f"with the shortcut blocked it scores {stated(low[name].interval().row(), 1)} (cell {name}), "
+                f"under the floor of {floor:g}"
+            )
         if large:
             name = max(large, key=lambda name: abs(large[name].mean))
-            reasons.append(f"{name} is {number(large[name].mean, 1)} points, beyond the tolerance of {tolerance:g}")
+            reasons.append(
+                f"the {_cause(name)} moves it by {number(abs(large[name].mean), 1)} points ({name}), beyond the "
+                f"tolerance of {tolerance:g}"
+            )
         return Verdict("refuted", ", and ".join(reasons), None, tuple(sorted({*violated, *["floor"] * bool(low)})))
     guards = list(obstacles)
     if not all(effect.paired for effect in effects.values()):
@@ -70,10 +76,14 @@ def judge(design: Design, floor: float, tolerance: float, *, engaged: bool, obst
             "supported", f"every simple effect is within {tolerance:g} points, and the floor clears {floor:g}"
         )
     needed = _families_needed(design, list(effects.values()), families, floor, tolerance)
-    doubts = [f"{listing(wide, 4)} may exceed the tolerance"] * bool(wide)
+    doubts = [f"the effect of the {listing(dict.fromkeys(map(_cause, wide)))} may exceed the tolerance"] * bool(wide)
     doubts += [f"cell {listing(near, 4)} may be under the floor"] * bool(near)
     remedy = f"about {needed:,} item families would decide it" if needed else "it is too near a threshold to decide"
     return Verdict("undecidable", f"with {families:,} item families, {' and '.join(doubts)}; {remedy}", needed)
+
+
+def _cause(effect: str) -> str:
+    return "shortcut" if effect[:3] in ("A-C", "B-D") else "interface"
 
 
 def _families_needed(design: Design, effects: list[Difference], now: int, floor: float, tolerance: float) -> int | None:

@@ -42,5 +42,6 @@ def audit_validity(
         evidence.add(rank_evidence(kept, lower, options.seed))
     evidence.tables["flagged_ranks"] = flagged_ranks(panel, evidence, capability)
     evidence.add(screening)
+    evidence.findings.sort(key=lambda finding: finding.code in ("relabel-leads", "no-relabel"))
     evidence.findings += grid.scores.findings
     return evidence

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from benchvalid.core.options import Checked, Names, Seed, Share, read_toml
 from benchvalid.core.options.transport import Thresholds
@@ -145,6 +145,11 @@ class Policy(Checked):
 
 class Scoring(Policy):
     judge: Candidate | None = None
+
+    @field_validator("judge")
+    @classmethod
+    def _without_sampling(cls, judge: Candidate | None) -> Candidate | None:
+        return judge.model_copy(update={"temperature": judge.temperature or 0}) if judge else None
 
 
 class Limits(Checked):

@@ -80,7 +80,10 @@ def _typed_rows(table: Table, listed: Listed) -> tuple[pl.DataFrame, Scores]:
 
     family, released = table.find(*FAMILY), table.find(*RELEASE_DATE)
     families, dates = model_facts(table, models, family, released)
-    used = {model, benchmark, score, family, released, *optional.values()}
+    lower = {listed.name(name) for name in written if points_down(name)}
+    if direction := table.find("higher_is_better"):
+        lower |= set(benchmarks.filter(~table.booleans(direction)))
+    used = {direction, model, benchmark, score, family, released, *optional.values()}
     if unused := [header for header in table.headers if header not in used]:
         message = f"{table.name}: these columns were not used: {listing(map(repr, unused), 12)}."
         findings += (Finding("columns-unused", "info", table.name, message, "Map one with --column OURS=THEIRS."),)
@@ -90,7 +93,7 @@ def _typed_rows(table: Table, listed: Listed) -> tuple[pl.DataFrame, Scores]:
         np.empty((0, 0)),
         families=families,
         release_dates=dates,
-        lower_is_better=frozenset(listed.name(name) for name in written if points_down(name)),
+        lower_is_better=frozenset(lower),
         left_out=left_out,
         findings=(*table.findings, *findings),
         sources=(table.source,),

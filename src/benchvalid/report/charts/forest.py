@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from benchvalid.core.tables import Row
+from benchvalid.core.tables import ESTIMATE, Row
 from benchvalid.core.text import stated
 from benchvalid.report.charts.style import (
     BAND,
     COLOURS,
-    FAINT,
+    INK,
     MUTED,
     SHAPES,
     chart,
@@ -19,9 +19,9 @@ from benchvalid.report.charts.style import (
     short,
     texts,
 )
-from benchvalid.report.layout import Spec
+from benchvalid.report.layout import NARROW, Spec
 
-_WIDTH, _STEP = 300, 22
+_WIDTH, _NARROW_WIDTH, _NARROW_CHARACTERS = 300, 340, 54
 
 
 @dataclass(frozen=True)
@@ -49,41 +49,61 @@ def forest(
     marks = [mark for mark in marks if mark.row["estimate"] is not None]
     if not marks:
         return None
-    step = 32 if any(mark.dots for mark in marks) else _STEP
-    headings: list[Row] = []
-    points, dots, height = [], [], 0
-    for group, members in groupby(marks, lambda mark: mark.group):
-        if group:
-            headings.append({"text": short(group, 40), "x": -10, "y": height + 16})
-            height += 27
-        for mark in members:
-            y = height + step / 2
-            look = {"stroke": COLOURS[mark.tone], "shape": SHAPES[mark.tone]}
-            look["fill"] = "white" if mark.tone == "open" else look["stroke"]
-            numbers = {name: mark.row[name] for name in ("estimate", "low", "high")}
-            note = f"{stated(mark.row, digits)}  {mark.verdict}".strip()
-            points.append({"label": short(mark.label, 40), "note": note, "y": y, **numbers, **look})
-            # The golden ratio spreads dots evenly without a random number.
-            dots += [{"estimate": dot, "y": y + (n * 0.618 % 1 - 0.5) * 20} for n, dot in enumerate(mark.dots)]
-            height += step
     scale = {"domain": list(domain)} if domain else {"zero": False, "padding": 8, "nice": False}
 
     def x(name: str) -> Spec:
-        return quantity(name, scale=scale, axis={"title": axis, "tickCount": 6})
+        return quantity(name, scale=scale, axis={"title": axis, "tickCount": 6, "grid": not narrow})
 
-    end = {"field": "high"}
-    bands = [{"low": band[0], "high": band[1]}] if band else []
-    bounded = [point for point in points if point["low"] is not None and point["high"] is not None]
-    point = {"type": "point", "size": 60, "opacity": 1, "strokeWidth": 1.6, **from_row("y", "stroke", "fill", "shape")}
-    layers = [
-        layer(bands, {"type": "rect", "color": BAND}, x=x("low"), x2=end),
-        layer([{"at": at} for at in rules], {"type": "rule", "color": MUTED, "strokeDash": [3, 3]}, x=x("at")),
-        layer(dots, {"type": "circle", "size": 20, "color": MUTED, "opacity": 0.35, **from_row("y")}, x=x("estimate")),
-        layer(bounded, {"type": "rule", "strokeWidth": 2, **from_row("y", "stroke")}, x=x("low"), x2=end),
-        layer(points, point, x=x("estimate")),
-        layer([{"y": row["y"] - 15} for row in headings[1:]], {"type": "rule", "color": FAINT, **from_row("y")}),
-        texts(headings, align="right", fontWeight=700),
-        texts([{"text": row["label"], "x": -10, "y": row["y"]} for row in points], align="right"),
-        texts([{"text": row["note"], "x": _WIDTH + 10, "y": row["y"]} for row in points], align="left", color=MUTED),
-    ]
-    return chart({"width": _WIDTH, "height": height, "layer": [each for each in layers if each["data"]["values"]]})
+    drawn = []
+    for narrow in (False, True):
+        points, dots, words, height = _laid_out(marks, digits, narrow=narrow)
+        bounded = [point for point in points if point["low"] is not None and point["high"] is not None]
+        bands, end = [{"low": band[0], "high": band[1]}] if band else [], {"field": "high"}
+        dashed = {"type": "rule", "color": MUTED, "strokeDash": [3, 3], "opacity": 0.4 if narrow else 1}
+        point = {
+            "type": "point",
+            "size": 60,
+            "opacity": 1,
+            "strokeWidth": 1.6,
+            **from_row("y", "stroke", "fill", "shape"),
+        }
+        layers = [
+            layer(bands, {"type": "rect", "color": BAND}, x=x("low"), x2=end),
+            layer([{"at": at} for at in rules], dashed, x=x("at")),
+            layer(
+                dots, {"type": "circle", "size": 20, "color": MUTED, "opacity": 0.35, **from_row("y")}, x=x("estimate")
+            ),
+            layer(bounded, {"type": "rule", "strokeWidth": 2, **from_row("y", "stroke")}, x=x("low"), x2=end),
+            layer(points, point, x=x("estimate")),
+            texts(words, **from_row("align", "fill", "fontWeight")),
+        ]
+        size = {"width": _NARROW_WIDTH if narrow else _WIDTH, "height": height}
+        drawn.append(chart(size | {"layer": [each for each in layers if each["data"]["values"]]}))
+    return drawn[0] | {NARROW: drawn[1]}
+
+
+def _laid_out(marks: Sequence[Mark], digits: int, *, narrow: bool) -> tuple[list[Row], list[Row], list[Row], float]:
+    """Points, dots, words and the height. Words stand beside each line, or on a phone above it."""
+    points, dots, words, height = [], [], [], 0.0
+    step = 32 if any(mark.dots for mark in marks) else 22
+    left = {"x": 0, "align": "left"} if narrow else {"x": -10, "align": "right"}
+    right = {"x": _NARROW_WIDTH, "align": "right"} if narrow else {"x": _WIDTH + 10, "align": "left"}
+    for group, members in groupby(marks, lambda mark: mark.group):
+        if group:
+            words.append({"text": short(group, 40), "y": height + 16, "fill": INK, "fontWeight": 700, **left})
+            height += 27
+        for mark in members:
+            label, note = short(mark.label, 40), f"{stated(mark.row, digits)}  {mark.verdict}".strip()
+            above = (14 if len(label + note) <= _NARROW_CHARACTERS else 28) * narrow
+            y = height + above + step / 2 - 2 * narrow
+            words.append({"text": label, "y": height + 9 if narrow else y, "fill": INK, "fontWeight": 400, **left})
+            words.append(
+                {"text": note, "y": height + above - 5 if narrow else y, "fill": MUTED, "fontWeight": 400, **right}
+            )
+            colour = COLOURS[mark.tone]
+            look = {"stroke": colour, "fill": "white" if mark.tone == "open" else colour, "shape": SHAPES[mark.tone]}
+            points.append({"y": y, **{name: mark.row[name] for name in ESTIMATE}, **look})
+            # The golden ratio spreads dots evenly without a random number.
+            dots += [{"estimate": dot, "y": y + (n * 0.618 % 1 - 0.5) * 20} for n, dot in enumerate(mark.dots)]
+            height += above + step + 3 * narrow
+    return points, dots, words, height

@@ -100,7 +100,17 @@ def _audit(record: Record, models: list[str]) -> Iterator[Section]:
         {"controls": forest(controls[:_MOST_LINES], "Points lost", digits=1)},
     )
     answers = [
-        [Cell(model), *(Cell(row["answer"], row["detail"], _ANSWER_TONES.get(row["answer"], "open")) for row in own)]
+        [
+            Cell(model),
+            *(
+                Cell(
+                    row["answer"],
+                    row["detail"] * (row["question"] != "transports"),
+                    _ANSWER_TONES.get(row["answer"], "open"),
+                )
+                for row in own
+            ),
+        ]
         for model in models
         if (own := record.rows("questions", model=model))
     ]
@@ -168,7 +178,7 @@ def _profile(record: Record, models: list[str]) -> Section:
     )
     floor = record.settings["floor"]
     return Section(
-        "What does the average hide?",
+        "What does the average hide?" if marks else "What else was measured?",
         f"The floor of each task family, worst first.{rule} Stress tests are shown, and set no floor." if marks else "",
         figures={
             "profile": forest(
