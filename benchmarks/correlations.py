@@ -53,16 +53,21 @@ def compare(missing):
         yield versus("Whole `paper` audit", audit, "pandas loop", with_pandas, "2")
 
 
-def large(missing):
+def large(benchmarks, missing):
     with tempfile.TemporaryDirectory() as folder:
         files = {name: Path(folder, f"{name}.csv") for name in ("scores", "benchmarks", "models")}
-        for name, table in frames(300, (5,) * 1000, missing).items():
+        for name, table in frames(benchmarks, (5,) * 1000, missing).items():
             table.write_csv(files[name])
         labels = ("--benchmarks", files["benchmarks"], "--models", files["models"])
         seconds, megabytes = command("validity", files["scores"], *labels, "--out", Path(folder, "out"))
-    return {"Missing": f"{missing:.0%}", "Time": f"{seconds:.0f} s", "Peak memory": f"{megabytes:,.0f} MB"}
+    return {
+        "Benchmarks": benchmarks,
+        "Missing": f"{missing:.0%}",
+        "Time": f"{seconds:.0f} s",
+        "Peak memory": f"{megabytes:,.0f} MB",
+    }
 
 
 def run():
     yield "53 models by 48 benchmarks, 5,000 draws", [*compare(0), *compare(0.2)]
-    yield "5,000 models by 300 benchmarks, from files to page (target: under 4 GB)", [large(0)]
+    yield "5,000 models, from files to page (target: under 4 GB)", [large(300, 0), large(30, 0.05)]

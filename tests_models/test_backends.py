@@ -112,6 +112,38 @@ def test_inspect_and_transformers_give_one_answer_from_one_model():
     assert "Paris" in served[0]
 
 
+def test_an_export_goes_through_inspect_and_back():
+    from inspect_ai import Task, eval
+    from inspect_ai.dataset import json_dataset
+    from inspect_ai.model import ModelOutput
+    from inspect_ai.scorer import match
+    from inspect_ai.solver import solver
+
+    @solver
+    def always_a():
+        async def solve(state, generate):
+            state.output = ModelOutput.from_content("mockllm/model", "A")
+            return state
+
+        return solve
+
+    experiment = (Path(__file__).parents[1] / "examples/kinds").resolve()
+    Path("e.toml").write_text(
+        (experiment / "experiment.toml")
+        .read_text()
+        .replace("kinds.py", f"{experiment}/kinds.py")
+        .replace("= 160", "= 6")
+    )
+    benchvalid.run("e.toml", export="variants.jsonl")
+    eval(
+        Task(json_dataset("variants.jsonl"), solver=always_a(), scorer=match()),
+        model="mockllm/model",
+        log_dir="logs",
+        display="none",
+    )
+    assert benchvalid.transport("logs").tables["cells"]["estimate"].to_list() == [100, 0, 25, 0]
+
+
 def test_a_troubled_server_loses_and_mis_scores_nothing(monkeypatch):
     monkeypatch.setenv("OWN_KEY", "sk-very-secret")
     asked, mended = Counter(), threading.Event()

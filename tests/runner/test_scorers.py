@@ -172,6 +172,11 @@ def test_outcomes_stay_apart_and_the_policy_is_the_users():
     assert (summary["estimate"], summary["unparsed"]) == (0, 20)
 
 
+def test_a_blank_target_is_refused_rather_than_marked_wrong():
+    with pytest.raises(benchvalid.InputError, match="target is blank"):
+        scored("5", "", "exact")
+
+
 def test_a_judge_that_picks_the_first_slot_names_no_winner(cli, tmp_path):
     (tmp_path / "judges.py").write_text("def first(prompt):\n    return 'Answer: A'\n")
     rows = [{"model": m, "benchmark": "b", "item": n, "reply": m * n, "target": "-"} for m in "xy" for n in range(1, 9)]

@@ -33,6 +33,8 @@ def audit_transport(conditions: Conditions, options: TransportOptions) -> Eviden
     stress = [resolve(name, known, option="--stress", what="interface or task") for name in options.stress]
     if conditions.familiar in stress:
         raise InputError(f"--stress {conditions.familiar}: that is the familiar interface. Name an altered one.")
+    if rows["control"].null_count() == 0:
+        raise InputError(f"{_where(conditions)}: every row is a control. Leave 'control' blank for the four cells.")
     families = rows["item_family"].drop_nulls().unique(maintain_order=True)
     rows = rows.with_columns(
         family=pl.col("item_family").cast(pl.Enum(families)).to_physical().cast(pl.Int64),
@@ -71,7 +73,7 @@ def _require_cells(rows: pl.DataFrame, conditions: Conditions) -> None:
         ):
             raise InputError(
                 f"{_where(conditions)}: {model} has no scores in cell {listing(absent)}. "
-                "Run every candidate in every cell, or leave that candidate out."
+                "Run every candidate in every cell, or leave that candidate out. Stress tests fill no cell."
             )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from benchvalid.analyses.validity.panel import CORRELATION, Correlations, Panel
 from benchvalid.analyses.validity.wording import unsupported
 from benchvalid.core.findings import Finding
+from benchvalid.core.progress import with_progress
 from benchvalid.core.tables import ESTIMATE, Evidence, Row, frame
 from benchvalid.core.text import count, defined, listing, stated
 from benchvalid.stats.arrays import Floats
@@ -45,7 +46,7 @@ def capability_correlations(panel: Panel) -> Capability:
             matrices, _ = panel.of_benchmarks(members).correlations(resamples).matrices(range(len(members)))
         factor = CapabilityScore(panel.values[:, members], panel.weights(resamples), matrices)
         whole = factor.scores()
-        for column, label in enumerate(panel.benchmarks):
+        for column, label in with_progress(enumerate(panel.benchmarks), "Capability correlations", len(panel.names)):
             scores = factor.scores(without=members.index(column)) if column in members else whole
             shared = ~np.isnan(panel.values[:, column] + scores[:, 0])
             rho = factor.correlation(panel.values[:, column], scores)

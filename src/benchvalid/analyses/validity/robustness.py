@@ -15,6 +15,7 @@ from benchvalid.analyses.validity.screens import aligned
 from benchvalid.analyses.validity.wording import unsupported
 from benchvalid.core.findings import Finding
 from benchvalid.core.labels import JUDGE_FORMAT
+from benchvalid.core.progress import with_progress
 from benchvalid.core.scores import Scores
 from benchvalid.core.tables import ESTIMATE, Evidence, Row, frame
 from benchvalid.core.text import count, defined, stated
@@ -30,7 +31,7 @@ def robustness(whole: Panel, panel: Panel, subs: Panel, declared: Declared, othe
     """`whole` holds every benchmark, `panel` the kept ones and `subs` the kept sub-scores."""
     evidence = Evidence()
     rows = headline_rows(panel, subs, declared, "all")
-    for name, changed, changed_subs in _by_date(panel, subs, evidence):
+    for name, changed, changed_subs in with_progress(_by_date(panel, subs, evidence), "Eras and dates", 3):
         rows += headline_rows(changed, changed_subs, declared, name)
     swaps: list[Row] = []
     for name, scores in others.items():

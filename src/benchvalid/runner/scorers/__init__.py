@@ -24,6 +24,10 @@ def score_replies(
     """Each row with `scorer, answer, outcome, score`, and any pairwise verdicts."""
     marks: dict[int, Row] = {}
     for place, row in enumerate(rows):
+        if not row["target"] and scorer not in ("refusal", "pairwise"):
+            raise InputError(
+                f"{row['benchmark']}, item '{row['item']}': the target is blank. Fill it in or remove the item."
+            )
         if row.get("error"):
             marks[place] = {"outcome": "errored"}
         elif not visible(row["reply"]):
