@@ -161,6 +161,11 @@ def test_shots_split_a_candidate_only_within_one_benchmark(tmp_path):
     assert "sk-secret" not in (result.save(tmp_path / "out", report=False) / "result.json").read_text()
 
 
+def test_a_number_saved_as_text_is_read_and_other_text_is_no_metric(tmp_path):
+    log = lm_eval_log({"arc": 0}) | {"results": {"arc": {"acc,none": "0.25", "comment": "rerun"}}}
+    assert one(benchvalid.scan(write(tmp_path / "a.json", log)), "scores")["score"] == 0.25
+
+
 def test_a_retry_replaces_its_first_attempt(tmp_path):
     write(tmp_path / "first.json", inspect_log(values="I", status="error"))
     write(tmp_path / "second.json", inspect_log(values="CCCI", created="2"))

@@ -26,7 +26,8 @@ def scan_evidence(
     )
     scores = tables["scores"]
     message = (
-        f"Read {count(statuses['read'], 'file')} ({listing(f'{n} {name}' for name, n in formats.items())}) and skipped "
+        f"Read {count(statuses['read'], 'file')} "
+        f"({listing(count(n, name) if name == 'table' else f'{n} {name}' for name, n in formats.items())}) and skipped "
         f"{statuses['skipped'] + statuses['damaged']}"
     )
     if scores.height:

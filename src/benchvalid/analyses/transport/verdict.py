@@ -64,7 +64,7 @@ def judge(design: Design, floor: float, tolerance: float, *, engaged: bool, obst
         return Verdict("refuted", ", and ".join(reasons), None, tuple(sorted({*violated, *["floor"] * bool(low)})))
     guards = list(obstacles)
     if not all(effect.paired for effect in effects.values()):
-        guards.append("the cells hold different item families, so a difference may be the items'; match them")
+        guards.append("the cells hold different item families, so a difference may come from the items")
     if min(cell.mean for cell in design.cells.values()) >= CEILING and not engaged:
         guards.append(f"every cell is at {CEILING} or more and no positive control moved; add one, or harder items")
     if guards:

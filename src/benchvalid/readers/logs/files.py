@@ -96,7 +96,10 @@ class _Stream:
             except json.JSONDecodeError as error:
                 cut = error.pos > len(self.text) - 16 or error.msg.startswith("Unterminated")
                 if not (cut and self.more()):
-                    raise self.damaged("the file ends early" if cut else "this is not valid JSON", error.pos) from error
+                    raise self.damaged(
+                        "the file ends early, or its end is not valid JSON" if cut else "this is not valid JSON",
+                        error.pos,
+                    ) from error
             else:
                 # A number at the very end may go on in the next chunk.
                 if end < len(self.text) - 32 or not self.more():

@@ -1,5 +1,6 @@
 """Inspect: `.eval` archives and `.json` logs."""
 
+import re
 from typing import Any
 
 from benchvalid.core.text import listing
@@ -66,14 +67,10 @@ class Samples:
         return sample
 
     def _number(self, value: object) -> float | None:
-        if isinstance(value, str):
-            try:
-                return _LETTERS[value] if value in _LETTERS else number(float(_WORDS.get(value.lower(), value)))
-            except ValueError:
-                pass
-        if isinstance(value, str | list | dict) and len(self.unknown) < 20:
+        found = number(_LETTERS.get(value, _WORDS.get(value.lower(), value)) if isinstance(value, str) else value)
+        if found is None and isinstance(value, str | list | dict) and len(self.unknown) < 20:
             self.unknown.add(text(value)[:40])
-        return number(value)
+        return found
 
 
 def read_archive(reading: Reading) -> list[Run] | None:
@@ -105,6 +102,9 @@ def read(document: dict[str, Any], reduced: Samples) -> list[Run]:
     planned = len((spec.get("dataset") or {}).get("sample_ids") or ()) * int(settings.get("epochs") or 1)
     run.expected = int(results.get("total_samples") or planned) or None
     _add_metrics(run, results.get("scores") or [], settings)
+    if "scorer" not in run.protocol and run.reported:
+        # Older logs name their scorers only in the scores.
+        run.protocol["scorer"] = ", ".join(dict.fromkeys(re.split("[/:]| ", name)[0] for name in run.reported))
     if (reducers := set(run.reducers.values())) - {"mean"}:
         run.protocol["reducer"] = ", ".join(sorted(reducers))
     if reduced.unknown:

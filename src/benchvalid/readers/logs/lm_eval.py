@@ -47,7 +47,10 @@ def read(document: dict[str, Any], reading: Reading) -> list[Run]:
         reported = {
             text(key).removesuffix(",none"): number(value)
             for key, value in results.items()
-            if "_stderr" not in key and key.partition(",")[0] not in _BOOKKEEPING and not isinstance(value, dict | list)
+            if "_stderr" not in key
+            and key.partition(",")[0] not in _BOOKKEEPING
+            and not isinstance(value, dict | list)
+            and ("," in key or number(value) is not None)
         }
         shots = (document.get("n-shot") or {}).get(task, own.get("num_fewshot", config.get("num_fewshot")))
         protocol = fields(

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -103,6 +104,9 @@ def excerpt(value: object) -> str | None:
 
 
 def number(value: object) -> float | None:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = float(value)
     return float(value) if isinstance(value, int | float) and abs(value) < 1e30 and math.isfinite(value) else None
 
 

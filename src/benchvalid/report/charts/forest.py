@@ -104,6 +104,6 @@ def _laid_out(marks: Sequence[Mark], digits: int, *, narrow: bool) -> tuple[list
             look = {"stroke": colour, "fill": "white" if mark.tone == "open" else colour, "shape": SHAPES[mark.tone]}
             points.append({"y": y, **{name: mark.row[name] for name in ESTIMATE}, **look})
             # The golden ratio spreads dots evenly without a random number.
-            dots += [{"estimate": dot, "y": y + (n * 0.618 % 1 - 0.5) * 20} for n, dot in enumerate(mark.dots)]
+            dots += [{"estimate": dot, "y": y + ((n * 0.618 + 0.5) % 1 - 0.5) * 20} for n, dot in enumerate(mark.dots)]
             height += above + step + 3 * narrow
     return points, dots, words, height

@@ -41,7 +41,9 @@ def page(record: Record) -> Page:
                 "No recorded setting differs between candidates on one benchmark.",
             ),
             "Only settings that the logs record can be compared.",
-            shown=table_of("", unequal[:_MOST_SHOWN], ["benchmark", "field=Setting", "value", "models"]),
+            shown=table_of(
+                "", unequal[:_MOST_SHOWN], ["benchmark", "field=Setting", "value", "candidates", "models=Such as"]
+            ),
             folded=[
                 saved_table(record, "differences", "Every difference"),
                 saved_table(record, "manifest", "The manifest"),
