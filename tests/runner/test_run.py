@@ -181,6 +181,20 @@ def test_a_failed_call_is_errored_leaks_no_key_and_is_tried_again(experiment, cl
     assert calls() - before == 6
 
 
+def test_a_stretch_of_failures_is_not_hammered_and_blocks_nothing_after_it(experiment):
+    Path("items.jsonl").write_text(
+        "\n".join(
+            json.dumps({"id": n, "question": f"{n} and {1 if n > 299 else '1 3 x'}", "target": n + 1})
+            for n in range(400)
+        )
+    )
+    Path("fail").touch()
+    outcomes = benchvalid.run(experiment(top='mode = "grid"')).tables["scores"]["outcome"].to_list()
+    assert outcomes[:300] == ["errored"] * 300
+    assert outcomes[320:] == ["correct"] * 80
+    assert calls() < 200
+
+
 def test_grid_mode_follows_the_published_protocol(experiment, cli):
     lines = [json.dumps({"id": n, "question": f"{n} and 1", "target": n + 1}) for n in range(1100)]
     Path("items.jsonl").write_text("\n".join(lines))

@@ -13,8 +13,8 @@ from benchvalid.core.progress import with_progress
 from benchvalid.runner.backends import Call, Reply, backend_for, configuration
 from benchvalid.runner.store import Store
 
-_MOST_FAILURES_IN_A_ROW = 50
-"""A server that is down should not be asked thousands of times."""
+_MOST_FAILURES_IN_A_ROW, _PROBE_EVERY = 50, 20
+"""A server that is down should not be asked thousands of times, nor a stretch of bad prompts block all after it."""
 _SECRET_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$")
 
 
@@ -52,7 +52,8 @@ class Asker:
     def _answer(self, batch: list[Call], store: Store) -> dict[str, Reply]:
         start = time.perf_counter()
         try:
-            if self._failures >= _MOST_FAILURES_IN_A_ROW:
+            if self._failures > _MOST_FAILURES_IN_A_ROW and self._failures % _PROBE_EVERY:
+                self._failures += 1
                 return {call.digest: Reply(error="not tried, after many failures in a row") for call in batch}
             replies = self._backend.answer(batch)
         except Exception as error:
