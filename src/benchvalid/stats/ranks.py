@@ -128,7 +128,7 @@ def _correlate(block: Floats, weights: Floats, a: Ints, b: Ints) -> Floats:
     batch = max(_CACHED_CELLS // block.size, 16)
     for start in range(0, weights.shape[1], batch):
         part = weights[:, start : start + batch]
-        if columns <= 3:
+        if columns <= 3 and rows <= MOST_ROWS_FOR_SIGNS:
             ranks = ranker.by_column(part)
             weighted = ranks * part
             squares = np.einsum("kir,kir->kr", weighted, ranks)
