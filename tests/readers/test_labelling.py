@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchvalid.core.scores import Scores
+from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.errors import InputError
-from benchvalid.readers.labelling import NOT_LISTED, label_scores
+from benchvalid.readers.labelling import label_scores
 from benchvalid.readers.labels import read_benchmark_labels, read_model_labels
 
 

@@ -10,6 +10,8 @@ from benchvalid.core.provenance import Source
 AVAILABLE, BLOCKED, FAMILIAR, ALTERED = "available", "blocked", "familiar", "altered"
 CELLS = {"A": (AVAILABLE, True), "B": (AVAILABLE, False), "C": (BLOCKED, True), "D": (BLOCKED, False)}
 """Each cell's shortcut level, and whether its interface is the familiar one."""
+ONE_TASK = "all items"
+"""The task of rows that name none. Stored results hold this text, and claims look for it."""
 TEXTS = (
     "model",
     "item_family",

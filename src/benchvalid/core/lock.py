@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field
 
 from benchvalid.core.files import write_atomically
 from benchvalid.core.options import read_toml
@@ -118,5 +118,5 @@ def _read_lock(packet: Path) -> _Lock:
         return _Lock.model_validate(content)
     except InputError:
         raise
-    except (OSError, ValueError, ValidationError, LookupError, TypeError, RecursionError) as error:
+    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: is not a whole lock file. Restore it from version control.") from error

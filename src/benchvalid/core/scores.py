@@ -15,6 +15,10 @@ from benchvalid.core.provenance import Source
 
 OUTCOMES = ("correct", "wrong", "unparsed", "empty", "truncated", "refused", "errored")
 UNREADABLE = ("unparsed", "empty", "truncated")
+STOPS = {"max_tokens": "truncated", "model_length": "truncated", "content_filter": "refused"}
+"""The outcome that each of Inspect's stop reasons stands for, in its logs and from its providers."""
+NOT_LISTED = "not in the benchmarks table"
+"""A reason in `Scores.left_out`, which the readers give and the labelling looks for."""
 
 
 def generator_for(name: str, seed: int) -> np.random.Generator:

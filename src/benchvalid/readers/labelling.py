@@ -9,14 +9,13 @@ import polars as pl
 
 from benchvalid.core.findings import Finding
 from benchvalid.core.labels import BenchmarkLabel, ModelLabel
-from benchvalid.core.scores import Grid, Scores
+from benchvalid.core.scores import NOT_LISTED, Grid, Scores
 from benchvalid.core.text import count, listing, name_key, nearest
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import direction_varies, lookup, whole_benchmark
 from benchvalid.readers.families import guess_family
 from benchvalid.readers.labels import BenchmarkLabels, ModelLabels
 
-NOT_LISTED = "not in the benchmarks table"
 _CORRECT_BENCHMARKS = "Correct labels/benchmarks.csv in the output folder and pass it back with --benchmarks."
 _CORRECT_MODELS = "Correct labels/models.csv in the output folder and pass it back with --models."
 _FEWEST_WHOLE = 3

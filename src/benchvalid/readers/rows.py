@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from benchvalid.core.scores import OUTCOMES
-from benchvalid.core.text import listing, name_key
+from benchvalid.core.text import listing
 from benchvalid.errors import InputError
-from benchvalid.readers.tables import Table
+from benchvalid.readers.tables import Table, one_spelling
 from benchvalid.readers.tables.numbers import is_missing
 
 _NAMES = ("model", "judge", "benchmark", "task", "item", "item_family", "shortcut", "interface", "scorer")
@@ -46,13 +46,6 @@ class Stack:
             )
         kept = rows.sort(pl.col(value).is_null(), maintain_order=True).unique(keys, keep="first", maintain_order=True)
         return kept.sort("table", "row", maintain_order=True)
-
-
-def one_spelling(names: pl.Series) -> pl.Series:
-    """The first spelling of each name that differs only in case or spaces."""
-    first: dict[str, str] = {}
-    spelled = {name: first.setdefault(name_key(name), name) for name in names.unique(maintain_order=True).drop_nulls()}
-    return names if len(first) == len(spelled) else names.replace(spelled)
 
 
 def outcomes(table: Table, header: str) -> pl.Series:

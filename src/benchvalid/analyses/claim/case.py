@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from benchvalid.core.conditions import ONE_TASK
 from benchvalid.core.options.packet import Boundary, Packet
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Row
 from benchvalid.core.text import name_key
 
 Weight = Literal["holds", "open", "overreach", "refutes"]
-_ONE_TASK = "all items"
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Case:
         for row in self.own(record, "tasks"):
             if among(row["task"], self.tasks):
                 yield row
-            elif row["task"] == _ONE_TASK and len(self.tasks) == 1:
+            elif row["task"] == ONE_TASK and len(self.tasks) == 1:
                 yield row | {"task": self.tasks[0]}
 
     @cached_property

@@ -13,15 +13,13 @@ from benchvalid.analyses.transport.sentences import threshold_findings
 from benchvalid.analyses.transport.stability import rank_stability
 from benchvalid.analyses.transport.tables import tables_of
 from benchvalid.analyses.transport.totals import audit_totals
-from benchvalid.core.conditions import ALTERED, CELLS, Conditions
+from benchvalid.core.conditions import ALTERED, CELLS, ONE_TASK, Conditions
 from benchvalid.core.findings import Finding
 from benchvalid.core.options.transport import TransportOptions
 from benchvalid.core.tables import Evidence, Row
 from benchvalid.core.text import count, listing, resolve
 from benchvalid.errors import InputError
 from benchvalid.stats.resample import Resamples
-
-ONE_TASK = "all items"
 
 
 def audit_transport(conditions: Conditions, options: TransportOptions) -> Evidence:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from benchvalid.core.scores import STOPS
 from benchvalid.core.text import listing
 from benchvalid.readers.logs.files import Archive, DamagedError
 from benchvalid.readers.logs.runs import (
@@ -22,7 +23,6 @@ NAME = "Inspect"
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _STATUS = {"success": "finished", "cancelled": "cancelled", "error": "failed", "started": "killed"}
-_STOPS = {"max_tokens": "truncated", "model_length": "truncated", "content_filter": "refused"}
 
 
 def recognises(document: dict[str, Any]) -> bool:
@@ -49,7 +49,7 @@ class Samples:
         sample.conditions = self.reading.conditions(record.get("metadata"))
         sample.tokens = number((output.get("usage") or {}).get("total_tokens"))
         sample.seconds = number(record.get("total_time"))
-        sample.outcome = "truncated" if record.get("limit") else _STOPS.get(choice.get("stop_reason", ""))
+        sample.outcome = "truncated" if record.get("limit") else STOPS.get(choice.get("stop_reason", ""))
         for scorer, score in (record.get("scores") or {}).items():
             value, answer = score["value"], excerpt(score.get("answer"))
             parts = (

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.scores import NOT_LISTED
 from benchvalid.core.text import listing, name_key
 
 MODEL = ("model", "model_name", "model_id", "models", "model/adapter", "llm", "system")
@@ -15,7 +16,6 @@ FAMILY = ("family", "model_family")
 RELEASE_DATE = ("release_date", "released", "date_released", "release")
 EXPECTED = (*MODEL, *BENCHMARK, *SCORE, *ITEM)
 
-NOT_LISTED = "not in the benchmarks table"
 SUMMARY = "a summary of other scores"
 AS_FAMILY = "used as the model family"
 AS_DATE = "used as the release date"

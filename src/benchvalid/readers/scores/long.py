@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from benchvalid.core.findings import Finding
-from benchvalid.core.scores import Scores
+from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import listing
 from benchvalid.readers.rows import outcomes
 from benchvalid.readers.scores.headers import (
@@ -15,7 +15,6 @@ from benchvalid.readers.scores.headers import (
     FAMILY,
     ITEM,
     MODEL,
-    NOT_LISTED,
     RELEASE_DATE,
     SCORE,
     Listed,

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 import numpy as np
 
-from benchvalid.core.scores import ItemMatrix, Scores
+from benchvalid.core.scores import NOT_LISTED, ItemMatrix, Scores
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
 from benchvalid.readers.scores.headers import (
@@ -14,7 +14,6 @@ from benchvalid.readers.scores.headers import (
     FAMILY,
     ITEM,
     MODEL,
-    NOT_LISTED,
     RELEASE_DATE,
     Listed,
     non_score_reason,

@@ -12,9 +12,9 @@ from benchvalid.core.provenance import Source
 from benchvalid.core.scores import ItemMatrix, Scores
 from benchvalid.core.text import count, listing, resolve
 from benchvalid.errors import InputError
-from benchvalid.readers.rows import one_spelling
 from benchvalid.readers.scores.item_matrix import model_means
 from benchvalid.readers.scores.merge import TOLERANCE, Part, conflict, merge_parts
+from benchvalid.readers.tables import one_spelling
 
 _REPLY = ("outcome", "answer", "target")
 Place = Callable[[int], str]

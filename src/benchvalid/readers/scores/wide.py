@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchvalid.core.findings import Finding
-from benchvalid.core.scores import Scores
+from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
@@ -17,7 +17,6 @@ from benchvalid.readers.scores.headers import (
     BENCHMARK,
     FAMILY,
     MODEL,
-    NOT_LISTED,
     RELEASE_DATE,
     SCORE,
     SUMMARY,

@@ -2,6 +2,6 @@
 
 from benchvalid.readers.tables.read import TABLE_SUFFIXES, TableSource, read_table, read_tables
 from benchvalid.readers.tables.sheet import header_key
-from benchvalid.readers.tables.table import Table
+from benchvalid.readers.tables.table import Table, one_spelling
 
-__all__ = ["TABLE_SUFFIXES", "Table", "TableSource", "header_key", "read_table", "read_tables"]
+__all__ = ["TABLE_SUFFIXES", "Table", "TableSource", "header_key", "one_spelling", "read_table", "read_tables"]

@@ -86,9 +86,7 @@ class Table:
         if cells.has_nulls():
             place = self.place(cells.is_null().arg_true()[0], header)
             raise InputError(f"{place}: the name is blank. Fill it in or remove the row.")
-        first: dict[str, str] = {}
-        spellings = {text: first.setdefault(name_key(text), text) for text in cells.unique(maintain_order=True)}
-        return cells if len(first) == len(spellings) else cells.replace_strict(spellings, return_dtype=pl.String)
+        return one_spelling(cells)
 
     def numbers(
         self, header: str, *, within: pl.Series | None = None, rows: pl.Series | None = None, flags: bool = False
@@ -179,6 +177,13 @@ class Table:
     @cached_property
     def _decimal_marks(self) -> set[str]:
         return decimal_marks(pl.concat(self._cells.values(), rechunk=False))
+
+
+def one_spelling(names: pl.Series) -> pl.Series:
+    """The first spelling of each name that differs only in case or spaces."""
+    first: dict[str, str] = {}
+    spelled = {name: first.setdefault(name_key(name), name) for name in names.unique(maintain_order=True).drop_nulls()}
+    return names if len(first) == len(spelled) else names.replace(spelled)
 
 
 def _flags_as_digits(cells: pl.Series) -> pl.Series:

@@ -18,6 +18,7 @@ from benchvalid.report.charts.style import (
     quantity,
     short,
     texts,
+    with_rows,
 )
 from benchvalid.report.layout import NARROW, Spec
 
@@ -78,7 +79,7 @@ def forest(
             texts(words, **from_row("align", "fill", "fontWeight")),
         ]
         size = {"width": _NARROW_WIDTH if narrow else _WIDTH, "height": height}
-        drawn.append(chart(size | {"layer": [each for each in layers if each["data"]["values"]]}))
+        drawn.append(chart(size | {"layer": with_rows(layers)}))
     return drawn[0] | {NARROW: drawn[1]}
 
 

@@ -4,7 +4,19 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from benchvalid.core.text import number
-from benchvalid.report.charts.style import BLUE, INK, RED, category, chart, from_row, layer, quantity, short, texts
+from benchvalid.report.charts.style import (
+    BLUE,
+    INK,
+    RED,
+    category,
+    chart,
+    from_row,
+    layer,
+    quantity,
+    short,
+    texts,
+    with_rows,
+)
 from benchvalid.report.layout import Spec
 
 MOST_LABELLED = 70
@@ -55,7 +67,7 @@ def heatmap(
         layers.append(_symbols([formats[name] for name in names], step, side))
     if groups:
         layers += _frames([groups[name] for name in names], step, side + 22 if labelled else None)
-    return chart({"width": side, "height": side, "layer": [each for each in layers if each["data"]["values"]]})
+    return chart({"width": side, "height": side, "layer": with_rows(layers)})
 
 
 def _symbols(formats: Sequence[str | None], step: float, side: float) -> Spec:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from benchvalid.core.tables import Row
-from benchvalid.report.charts.style import BLUE, MUTED, RED, category, chart, layer, quantity, short
+from benchvalid.report.charts.style import BLUE, MUTED, RED, category, chart, layer, quantity, short, with_rows
 from benchvalid.report.layout import Spec
 
 _SIDE = 200
@@ -50,8 +50,7 @@ def lines(title: str, rows: Sequence[Row], steps: Sequence[str], series: Sequenc
         layer(bounded, {"type": "rule", "strokeWidth": 2}, x=x, y=y("low"), y2={"field": "high"}, color=colour),
         layer(values, point, x=x, y=y("estimate"), color=colour, shape=shape),
     ]
-    layers = [each for each in layers if each["data"]["values"]]
-    return chart({"title": short(title), "width": _SIDE, "height": _SIDE - 30, "layer": layers})
+    return chart({"title": short(title), "width": _SIDE, "height": _SIDE - 30, "layer": with_rows(layers)})
 
 
 def item_map(title: str, items: Sequence[Row]) -> Spec | None:

@@ -27,6 +27,10 @@ def chart(body: Spec) -> Spec:
     return {"$schema": "https://vega.github.io/schema/vega-lite/v6.json", "config": _CONFIG, "padding": 6, **body}
 
 
+def with_rows(layers: Sequence[Spec]) -> list[Spec]:
+    return [each for each in layers if each["data"]["values"]]
+
+
 def layer(rows: Sequence[Row], mark: Spec, **encoding: Any) -> Spec:
     return {"data": {"values": list(rows)}, "mark": mark, "encoding": encoding}
 

@@ -1,5 +1,7 @@
 """The page of scored replies."""
 
+import polars as pl
+
 from benchvalid.core.record import Record
 from benchvalid.core.tables import in_percent
 from benchvalid.core.text import count
@@ -14,9 +16,10 @@ _MOST_LINES = 48
 def page(record: Record) -> Page:
     scores, rows = record.tables["scores"], record.rows("outcomes")
     facts = [count(scores[name].n_unique(), name) for name in ("model", "benchmark", "scorer")]
+    scorers = dict(scores.group_by("benchmark").agg(pl.col("scorer").n_unique()).iter_rows())
     marks = [
         Mark(
-            row["model"] + f", {row['scorer']}" * (scores.filter(benchmark=row["benchmark"])["scorer"].n_unique() > 1),
+            row["model"] + f", {row['scorer']}" * (scorers.get(row["benchmark"], 0) > 1),
             in_percent(row),
             f"{unread / row['replies']:.0%} unread"
             if (unread := row["unparsed"] + row["empty"] + row["truncated"])

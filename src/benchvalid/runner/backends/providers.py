@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchvalid.core.options.experiment import Candidate
+from benchvalid.core.scores import STOPS
 from benchvalid.errors import InputError, missing_extra
 from benchvalid.runner.backends import Call, Reply
 
@@ -14,8 +15,6 @@ try:
     from inspect_ai.model import ChatMessageSystem, ChatMessageUser, GenerateConfig, get_model
 except ImportError as error:
     raise missing_extra("The backend 'inspect'", "inspect") from error
-
-_STOPS = {"max_tokens": "truncated", "model_length": "truncated", "content_filter": "refused"}
 
 
 class Model:
@@ -58,9 +57,9 @@ class Model:
             ChatMessageUser(content=call.prompt),
         ]
         output = asyncio.run_coroutine_threadsafe(self._model.generate(messages), self._loop).result()
-        if not output.choices or (output.error and output.stop_reason not in _STOPS):
+        if not output.choices or (output.error and output.stop_reason not in STOPS):
             return [Reply(error=str(output.error or "the server sent no reply"))]
-        return [Reply(output.completion, _STOPS.get(output.stop_reason), output.usage and output.usage.total_tokens)]
+        return [Reply(output.completion, STOPS.get(output.stop_reason), output.usage and output.usage.total_tokens)]
 
     def stop(self) -> None:
         asyncio.run_coroutine_threadsafe(self._model.api.aclose(), self._loop).result()

@@ -22,7 +22,7 @@ def chosen_option(reply: str, labels: Sequence[str], choices: Sequence[str], *, 
     if (exact := options.exactly(text)) is not None:
         return exact
     stated = (
-        options.exactly(line) if options.exactly(line) is not None else options.leading(line)
+        named if (named := options.exactly(line)) is not None else options.leading(line)
         for line in after(_MARKER, text)
     )
     found = next((option for option in stated if option is not None), None)
