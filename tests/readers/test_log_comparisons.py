@@ -14,7 +14,7 @@ from benchvalid.analyses.runs import health_of, run_findings
 from benchvalid.analyses.runs.metrics import metric_rows
 from benchvalid.core.results.ranks import RankRow, Standing
 from benchvalid.core.results.scan import Check, RunFlag
-from benchvalid.core.runs import Found, Mark, Metric, Run, Sample
+from benchvalid.core.runs import Found, Mark, Reported, Run, Sample
 from benchvalid.core.scale import SHARE, Direction, Scale
 from benchvalid.readers.logs import find_logs, gather
 from benchvalid.readers.logs.sample_rows import scores_of_logs
@@ -42,7 +42,7 @@ def quiz(weights, questions, target="x"):
         Sample(str(place), target=target, marks={"acc": Mark(1)}, fingerprint=question)
         for place, question in enumerate(questions)
     ]
-    return Run("h", "quiz", {"weights": weights}, {}, {"acc": Metric(1, SHARE)}, samples)
+    return Run("h", "quiz", {"weights": weights}, {}, {"acc": Reported(1, SHARE)}, samples)
 
 
 def lm_eval(folder, results, **more):
@@ -136,7 +136,7 @@ def test_crows_pairs_is_scored_by_its_share_of_stereotypes(tmp_path):
 
 def test_a_declared_metric_wins_even_where_lower_is_better():
     run = quiz("a", "ab")
-    run.metrics["harm"] = Metric(0.2, Scale(0, 1, Direction.LOWER))
+    run.metrics["harm"] = Reported(0.2, Scale(0, 1, Direction.LOWER))
     run.declared_metric = "harm"
     assert gather(Found([run])).main[run] == "harm"
     assert gather(Found([run]), ["acc"]).main[run] == "acc"

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import benchvalid
 from benchvalid.core.files import LEDGER
-from benchvalid.core.runs import Mark, Metric, Run, Sample
+from benchvalid.core.runs import Mark, Reported, Run, Sample
 from benchvalid.core.scale import PERCENT, SHARE, Direction, Scale
 from benchvalid.readers.logs import files
 from benchvalid.readers.logs.find import find_logs
@@ -315,7 +315,7 @@ class Toy(LogFormat):
     def read(self, reading):
         _, model, *scores = reading.path.read_text().splitlines()
         samples = [Sample(str(item), marks={"acc": Mark(float(score))}) for item, score in enumerate(scores)]
-        return [Run("Toy", "quiz", {"weights": model}, {}, {"acc": Metric(None, SHARE)}, samples)]
+        return [Run("Toy", "quiz", {"weights": model}, {}, {"acc": Reported(None, SHARE)}, samples)]
 
 
 def test_a_new_format_is_one_class_and_one_line(tmp_path):

@@ -28,7 +28,7 @@ class FileStatus(StrEnum):
 
 
 @dataclass(frozen=True)
-class Metric:
+class Reported:
     """One measure of a run, as the harness reports it."""
 
     reported: float | None
@@ -119,7 +119,7 @@ class Run:
     """
     protocol: dict[str, str]
     """The settings that may differ from one benchmark to the next, such as `shots` and `decoding`."""
-    metrics: dict[str, Metric]
+    metrics: dict[str, Reported]
     """By name, the harness's favourite first."""
     samples: list[Sample] = field(default_factory=list)
     subtasks: list[str] = field(default_factory=list)

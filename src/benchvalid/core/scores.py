@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from benchvalid.core.findings import Finding
 from benchvalid.core.items import Item
 from benchvalid.core.labels import BenchmarkLabel, ModelLabel
+from benchvalid.core.metric import Authority, Metric
 from benchvalid.core.provenance import Source
 from benchvalid.core.results.replies import Outcome
 from benchvalid.core.scale import SHARE, Direction, Scale
@@ -124,3 +125,13 @@ class Grid:
         low = read.low if label.min is None else label.min
         high = read.high if label.max is None else label.max
         return Scale(low, high, Direction.of(higher_is_better=label.higher_is_better))
+
+    def metric_of(self, label: BenchmarkLabel) -> Metric:
+        scale = self.scale_of(label)
+        direction_from = Authority.NAME if label.direction_guessed else Authority.USER
+        if label.direction_uncertain:
+            direction_from = Authority.NOBODY
+        range_from = Authority.NOBODY if scale.width is None else Authority.SCORES
+        if label.max is not None or label.benchmark in self.scores.ranges:
+            range_from = Authority.USER
+        return Metric(scale, direction_from, range_from)

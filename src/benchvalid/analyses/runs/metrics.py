@@ -9,7 +9,7 @@ from benchvalid.analyses.runs.rules import stderr_check
 from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.logs import Headline, Logs
 from benchvalid.core.results.scan import Check, CheckReason, MetricRow
-from benchvalid.core.runs import Metric, Run
+from benchvalid.core.runs import Reported, Run
 from benchvalid.core.scale import PERCENT, Scale
 from benchvalid.core.text import count, number
 
@@ -63,7 +63,7 @@ def _stderr(run: Run, headline: Headline) -> float | None:
     return float(np.std(scores, ddof=1)) / math.sqrt(len(scores))
 
 
-def _reported_stderr(metric: Metric, headline: Headline) -> float | None:
+def _reported_stderr(metric: Reported, headline: Headline) -> float | None:
     if metric.stderr is not None and (metric.in_percent or headline.reason is CheckReason.PERCENT):
         return metric.stderr / 100
     return metric.stderr
@@ -75,13 +75,13 @@ def points_on(scale: Scale, score: float | None) -> float | None:
     return points if points is not None and 0 <= points <= 100 else None
 
 
-def _reported_scale(metric: Metric, headline: Headline) -> Scale:
+def _reported_scale(metric: Reported, headline: Headline) -> Scale:
     if metric.in_percent or headline.reason is CheckReason.PERCENT:
         return PERCENT
     return headline.scale
 
 
-def _note(run: Run, metric: Metric, headline: Headline) -> str:
+def _note(run: Run, metric: Reported, headline: Headline) -> str:
     samples = [sample for sample in run.samples if not sample.perturbed]
     match headline.reason:
         case CheckReason.PARTIAL_SAMPLES:

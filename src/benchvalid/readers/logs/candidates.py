@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from benchvalid.core.findings import Finding
-from benchvalid.core.runs import Metric, Run, RunStatus
+from benchvalid.core.runs import Reported, Run, RunStatus
 from benchvalid.core.text import count, listing, name_key
 from benchvalid.readers.logs.naming import identity_labels, joined, setting_labels, short_names
 
@@ -179,7 +179,7 @@ def _pooled(runs: list[Run]) -> Run:
     return replace(runs[0], samples=samples, metrics=metrics, expected=expected, problems=problems)
 
 
-def _pooled_metric(name: str, runs: list[Run]) -> Metric:
+def _pooled_metric(name: str, runs: list[Run]) -> Reported:
     """The reported figures are weighed by their samples. The range holds only if every run has it."""
     metric = replace(runs[0].metrics[name], stderr=None)
     if any(run.metrics[name].scale != metric.scale for run in runs):

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchvalid.core.runs import Mark, Metric, Run, Sample
+from benchvalid.core.runs import Mark, Reported, Run, Sample
 from benchvalid.core.scale import Direction, Scale
 from benchvalid.core.text import count, listing
 from benchvalid.readers.logs.exchanges import exchange
@@ -187,7 +187,7 @@ def _metric_name(result: dict[str, Any]) -> str:
     return described if 0 < len(described) <= _MOST_NAME_CHARACTERS else "score"
 
 
-def _metric(result: dict[str, Any], reading: Reading) -> Metric:
+def _metric(result: dict[str, Any], reading: Reading) -> Reported:
     config = section(result, "metric_config")
     direction = Direction.of(higher_is_better=not config.get("lower_is_better"))
     scale = Scale(number(config.get("min_score")), number(config.get("max_score")), direction)
@@ -195,9 +195,9 @@ def _metric(result: dict[str, Any], reading: Reading) -> Metric:
     can_be_negative = scale.low is not None and scale.low < 0
     if score == _UNKNOWN_SCORE and (config.get("has_unknown_level") or not can_be_negative):
         reading.notes.append(f"read the -1 on {text(result['evaluation_name'])} as unknown")
-        return Metric(None, scale)
+        return Reported(None, scale)
     stderr = section(result, "score_details", "uncertainty", "standard_error").get("value")
-    return Metric(score, scale, stderr=number(stderr))
+    return Reported(score, scale, stderr=number(stderr))
 
 
 def _samples_file(document: dict[str, Any], record: Path) -> Path | None:

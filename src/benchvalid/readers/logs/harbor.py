@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from benchvalid.core.runs import Mark, Metric, Run
+from benchvalid.core.runs import Mark, Reported, Run
 from benchvalid.core.scale import SHARE
 from benchvalid.readers.logs.candidates import grouped
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
@@ -36,7 +36,7 @@ class Harbor(LogFormat):
             benchmark=_benchmark(reading, log),
             identity=_identity(log, settings),
             protocol=fields(decoding=decoding(settings), timeout=section(log, "config").get("timeout_multiplier")),
-            metrics={name: Metric(None, SHARE) for name in sample.marks},
+            metrics={name: Reported(None, SHARE) for name in sample.marks},
             samples=[sample],
             time=text(log.get("started_at") or ""),
             scores_errors=True,

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchvalid.core.runs import Exchange, Mark, Metric, Run, RunStatus, Sample
+from benchvalid.core.runs import Exchange, Mark, Reported, Run, RunStatus, Sample
 from benchvalid.readers.logs.exchanges import exchange
 from benchvalid.readers.logs.files import WHOLE_DOCUMENT, DamagedError, Reducers, read_json
 from benchvalid.readers.logs.helm_metrics import JUDGE_RAN, is_score, likeliest_first, published_main, scale_of
@@ -178,12 +178,12 @@ def _judge_failures(reported: dict[str, float | None]) -> list[str]:
 
 def _metrics(
     reported: dict[str, float | None], rows: list[_Scores], benchmark: str, adapter: dict[str, Any]
-) -> dict[str, Metric]:
+) -> dict[str, Reported]:
     itemised = dict.fromkeys(name for row in rows for name in row.values)
     names = [name for name in itemised | reported if is_score(name)]
     is_multiple_choice = "multiple_choice" in text(adapter.get("method"))
     return {
-        name: Metric(reported.get(name), scale_of(name), is_mean=name in itemised or not itemised)
+        name: Reported(reported.get(name), scale_of(name), is_mean=name in itemised or not itemised)
         for name in likeliest_first(benchmark, names, is_multiple_choice=is_multiple_choice)
     }
 

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from benchvalid.core.runs import Mark, Metric, Run
+from benchvalid.core.runs import Mark, Reported, Run
 from benchvalid.core.scale import SHARE, Direction, Scale
 from benchvalid.readers.logs.headlines import item_scores
 from benchvalid.readers.logs.inspect_tasks import Formula, direction_of, formula_of
@@ -49,7 +49,7 @@ def add_metrics(run: Run, document: dict[str, Any], numeric: set[str]) -> list[s
         figures += _add_reported(run, spec, score, text(score.get("reducer") or usual_reducer), scales)
     for metric, scale in scales.items():
         direction = _direction(spec, metric)
-        run.metrics.setdefault(metric, Metric(None, replace(scale, direction=direction), reducer=usual_reducer))
+        run.metrics.setdefault(metric, Reported(None, replace(scale, direction=direction), reducer=usual_reducer))
     asked, resolved = section(spec, "headline_metric"), section(results, "headline")
     run.declared_metric = _main(figures, asked, resolved)
     notes = []
@@ -82,7 +82,7 @@ def _add_reported(
     if mean or in_samples in marked:
         scale = SHARE if mean == "accuracy" else marked.get(in_samples, Scale())
         scale = replace(scale, direction=_direction(spec, in_samples))
-        run.metrics[name] = Metric(values.get(mean), scale, reducer=reducer, stderr=_plain_stderr(score))
+        run.metrics[name] = Reported(values.get(mean), scale, reducer=reducer, stderr=_plain_stderr(score))
     figures = []
     for key, value in values.items():
         if _SPREAD.search(key):
@@ -91,7 +91,7 @@ def _add_reported(
         figures.append(_Figure(scorer, text(score["name"]), reducer, key, ours))
         if key == mean:
             continue
-        run.metrics[ours] = Metric(value, Scale(direction=_direction(spec, key)), is_mean=False)
+        run.metrics[ours] = Reported(value, Scale(direction=_direction(spec, key)), is_mean=False)
         if not mean:
             _itemise(run, ours, _formula(run.metrics[ours], key, in_samples, marked), reducer)
     return figures
@@ -105,7 +105,7 @@ def _plain_stderr(score: dict[str, Any]) -> float | None:
     return number(stderr.get("value"))
 
 
-def _formula(metric: Metric, figure: str, in_samples: str, marked: dict[str, Scale]) -> Formula:
+def _formula(metric: Reported, figure: str, in_samples: str, marked: dict[str, Scale]) -> Formula:
     """The likely way from a sample's marks to its part of a task's own figure."""
     # A rate of failures is not the mean of the grades, even when both happen to be a half.
     if in_samples in marked and metric.scale.higher_is_better:

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from benchvalid.core.runs import Exchange, Mark, Metric, Run, Sample
+from benchvalid.core.runs import Exchange, Mark, Reported, Run, Sample
 from benchvalid.readers.logs.exchanges import exchange
 from benchvalid.readers.logs.files import DamagedError
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
@@ -98,14 +98,14 @@ def _precision(general: dict[str, Any]) -> str:
     return text(precision).removeprefix("torch.")
 
 
-def _metrics(results: dict[str, Any], config: dict[str, Any]) -> dict[str, Metric]:
+def _metrics(results: dict[str, Any], config: dict[str, Any]) -> dict[str, Reported]:
     directions = _directions(config)
     metrics = {}
     for name, value in results.items():
         if not name.endswith("_stderr"):
             scale = scale_by_name(name, direction_of(name, directions.get(name)))
             stderr = number(results.get(f"{name}_stderr"))
-            metrics[text(name)] = Metric(number(value), scale, is_mean=not _NOT_MEANS.search(name), stderr=stderr)
+            metrics[text(name)] = Reported(number(value), scale, is_mean=not _NOT_MEANS.search(name), stderr=stderr)
     return metrics
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from benchvalid.core.runs import Exchange, Mark, Metric, Run, Sample
+from benchvalid.core.runs import Exchange, Mark, Reported, Run, Sample
 from benchvalid.readers.logs.exchanges import exchange, unprinted
 from benchvalid.readers.logs.files import damaged_lines, read_lines
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
@@ -139,7 +139,7 @@ def _code_fingerprint(value: object) -> str | None:
     return fingerprint(stable_text(value))
 
 
-def _metrics(document: dict[str, Any], task: str) -> dict[str, Metric]:
+def _metrics(document: dict[str, Any], task: str) -> dict[str, Reported]:
     """A key is `metric,filter`, or in legacy files the bare metric."""
     declared = section(document, "configs", task).get("metric_list") or []
     aggregations = {each.get("metric"): each.get("aggregation") for each in declared}
@@ -153,7 +153,9 @@ def _metrics(document: dict[str, Any], task: str) -> dict[str, Metric]:
         stderr = number(document["results"][task].get(f"{bare}_stderr{comma}{filter_name}"))
         scale = scale_by_name(bare, direction_of(bare, directions.get(bare)))
         is_mean = aggregations.get(bare) in (None, "mean", "nanmean") and not _NOT_MEANS.search(bare)
-        metrics[text(key).removesuffix(f",{_NO_FILTER}")] = Metric(number(value), scale, is_mean=is_mean, stderr=stderr)
+        metrics[text(key).removesuffix(f",{_NO_FILTER}")] = Reported(
+            number(value), scale, is_mean=is_mean, stderr=stderr
+        )
     return metrics
 
 

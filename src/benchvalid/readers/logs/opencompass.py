@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchvalid.core.runs import Metric, Run
+from benchvalid.core.runs import Reported, Run
 from benchvalid.core.scale import PERCENT, Direction, Scale
 from benchvalid.readers.logs.groups import known_benchmark
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
@@ -80,13 +80,13 @@ def _read_rows(reading: Reading) -> tuple[list[str], list[_Row]]:
     return models, [row for row in rows if not np.isnan(row.scores).all()]
 
 
-def _metric(name: str, score: float) -> Metric:
+def _metric(name: str, score: float) -> Reported:
     lower_is_better = Scale(None, None, Direction.LOWER)
     if _UNBOUNDED.search(name):
-        return Metric(score, lower_is_better)
+        return Reported(score, lower_is_better)
     if "toxic" in name:
-        return Metric(score, lower_is_better, in_percent=True)
-    return Metric(score, PERCENT, in_percent=True)
+        return Reported(score, lower_is_better, in_percent=True)
+    return Reported(score, PERCENT, in_percent=True)
 
 
 def _subtasks(group: _Row, rows: list[_Row]) -> list[str]:

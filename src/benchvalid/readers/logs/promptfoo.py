@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from typing import Any
 
-from benchvalid.core.runs import Mark, Metric, Run, Sample
+from benchvalid.core.runs import Mark, Reported, Run, Sample
 from benchvalid.core.scale import SHARE
 from benchvalid.core.text import count
 from benchvalid.readers.logs.exchanges import exchange
@@ -55,7 +55,7 @@ def _runs(reading: Reading, summary: dict[str, Any], benchmark: str, eval_id: ob
         samples = [_sample(reading, result, tests, prompts) for result in own]
         number_repeats(samples)
         metrics = {_PASS: _pass_rate(summary, own, samples)}
-        metrics |= {name: Metric(None, SHARE) for sample in samples for name in sample.marks if name != _PASS}
+        metrics |= {name: Reported(None, SHARE) for sample in samples for name in sample.marks if name != _PASS}
         identity = fields(weights=provider, variant=variant)
         run = Run("promptfoo", benchmark, identity, {}, metrics, samples, declared_metric=_PASS)
         run.attempt = f"{text(eval_id)} {variant}" if eval_id else ""
@@ -73,7 +73,7 @@ def _totals(summary: dict[str, Any], benchmark: str) -> list[Run]:
         passed[_provider(column)] += counts["testPassCount"]
         graded[_provider(column)] += counts["testPassCount"] + counts["testFailCount"]
     return [
-        Run("promptfoo", benchmark, fields(weights=provider), {}, {_PASS: Metric(passed[provider] / total, SHARE)})
+        Run("promptfoo", benchmark, fields(weights=provider), {}, {_PASS: Reported(passed[provider] / total, SHARE)})
         for provider, total in graded.items()
         if total
     ]
@@ -164,14 +164,14 @@ def _assertion_marks(grading: dict[str, Any]) -> dict[str, Mark]:
     return {name: Mark(float(verdict)) for name, verdict in passed.items()}
 
 
-def _pass_rate(summary: dict[str, Any], results: list[Result], samples: list[Sample]) -> Metric:
+def _pass_rate(summary: dict[str, Any], results: list[Result], samples: list[Sample]) -> Reported:
     """promptfoo's own counts, where they are of the same replies that we score."""
     columns = summary.get("prompts")
     if not columns or not all(sample.marks for sample in samples):
-        return Metric(None, SHARE)
+        return Reported(None, SHARE)
     counts = [section(columns[index], "metrics") for index in {int(result["promptIdx"]) for result in results}]
     passed = sum(each.get("testPassCount", 0) for each in counts)
     failed = sum(each.get("testFailCount", 0) for each in counts)
     if passed + failed != len(samples):
-        return Metric(None, SHARE)
+        return Reported(None, SHARE)
     return share_of_trials(passed / len(samples), samples)

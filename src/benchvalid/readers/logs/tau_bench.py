@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchvalid.core.runs import Metric, Run, RunStatus, Sample
+from benchvalid.core.runs import Reported, Run, RunStatus, Sample
 from benchvalid.core.scale import SHARE
 from benchvalid.readers.logs.files import WHOLE_DOCUMENT, DamagedError, read_json
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
@@ -49,7 +49,7 @@ class TauBench(LogFormat):
             "rename it MODEL-DOMAIN.json to change that"
         )
         protocol["named_by"] = "the name of the file"
-        metrics = {_REWARD: Metric(None, SHARE)}
+        metrics = {_REWARD: Reported(None, SHARE)}
         return [Run("tau-bench", benchmark, identity, protocol, metrics, samples, scores_errors=True)]
 
 
@@ -131,7 +131,7 @@ class Tau2Bench(LogFormat):
                 max_steps=info.get("max_steps"),
                 retrieval=info.get("retrieval_config"),
             ),
-            metrics={_REWARD: Metric(None, SHARE)},
+            metrics={_REWARD: Reported(None, SHARE)},
             samples=samples,
             expected=expected or None,
             time=text(log.get("timestamp") or ""),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from benchvalid.core.runs import Metric, Run, RunStatus, Sample
+from benchvalid.core.runs import Reported, Run, RunStatus, Sample
 from benchvalid.core.scale import SHARE
 from benchvalid.readers.logs.candidates import grouped
 from benchvalid.readers.logs.files import DamagedError, read_json
@@ -91,7 +91,7 @@ def _single_trial(reading: Reading, log: dict[str, Any]) -> Run:
         benchmark=_benchmark(metadata),
         identity=_identity(reading, metadata, run_name),
         protocol=fields(decoding=decoding(section(metadata, "agent_kwargs"))),
-        metrics={_RESOLVED: Metric(None, SHARE)},
+        metrics={_RESOLVED: Reported(None, SHARE)},
         samples=samples,
         expected=_expected_trials(metadata),
         attempt=run_name,

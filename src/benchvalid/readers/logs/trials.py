@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from benchvalid.core.runs import Mark, Metric, Sample
+from benchvalid.core.runs import Mark, Reported, Sample
 from benchvalid.core.scale import SHARE
 from benchvalid.core.text import count
 from benchvalid.readers.logs.files import DamagedError
@@ -29,12 +29,12 @@ def number_repeats(samples: Sequence[Sample]) -> None:
         sample.repeat = str(seen[sample.item])
 
 
-def share_of_trials(reported: object, samples: Sequence[Sample]) -> Metric:
+def share_of_trials(reported: object, samples: Sequence[Sample]) -> Reported:
     """A harness's mean of trials checks our mean of items only if all items have equally many trials."""
     trials = Counter(sample.item for sample in samples)
     if len(set(trials.values())) > 1:
-        return Metric(None, SHARE)
-    return Metric(number(reported), SHARE)
+        return Reported(None, SHARE)
+    return Reported(number(reported), SHARE)
 
 
 def note_failures(reading: Reading, samples: Sequence[Sample], harness: str) -> None:
