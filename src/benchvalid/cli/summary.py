@@ -77,6 +77,9 @@ def in_full(answer: Answer | None, findings: Sequence[Finding]) -> Summary:
 def in_brief(answer: Answer | None, findings: Sequence[Finding]) -> Summary:
     """What must be said goes in first. The subjects' reasons, or else the first findings, take the room left."""
     summary = _outline(answer)
+    for finding in findings:
+        if finding.doubts_input:
+            summary.add_finding(finding, remedy=finding.remedy)
     for finding in _essential(findings):
         summary.add_finding(finding)
     for finding in _first_of_each_code(findings):

@@ -27,6 +27,8 @@ class Finding:
     """Each name that it is about. By default, `subject` alone."""
     evidence: str = ""
     """The table that holds its numbers, if there is one."""
+    doubts_input: bool = False
+    """Whether it says that some of the given scores are probably wrong. Every summary shows it, with its remedy."""
 
     @property
     def leads(self) -> bool:

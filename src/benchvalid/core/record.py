@@ -19,7 +19,8 @@ from benchvalid.core.tables import Evidence, Typed
 from benchvalid.errors import InputError
 
 SCHEMA = 2
-_FINDING_FIELDS_OF_SCHEMA_1 = ("code", "severity", "subject", "message", "remedy")
+_FINDING_FIELDS_SINCE = {"subjects": 2, "evidence": 2, "doubts_input": 3}
+"""The schema that brought each. An older file is saved again without them."""
 Settings = TypeVar("Settings", bound=BaseModel)
 _TYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64, "boolean": pl.Boolean}
 
@@ -107,9 +108,8 @@ class Record:
         return text.replace('"seal": ""', f'"seal": "{_seal(text.encode())}"', 1) if self.intact else text
 
     def _saved_finding(self, finding: Finding) -> dict[str, Any]:
-        if self.schema == 1:
-            return {name: getattr(finding, name) for name in _FINDING_FIELDS_OF_SCHEMA_1}
-        return asdict(finding)
+        fields = asdict(finding).items()
+        return {name: value for name, value in fields if _FINDING_FIELDS_SINCE.get(name, 1) <= self.schema}
 
     @classmethod
     def read(cls, path: Path) -> Self:

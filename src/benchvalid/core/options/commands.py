@@ -41,6 +41,8 @@ class _Stored(Checked):
     store: Path | None = Field(
         default=None, description=f"The SQLite file that keeps every reply. Default: {STORE} in the output folder."
     )
+    fresh: bool = False
+    """Ask again for every reply. The old ones stay in the store."""
 
 
 class _LogChoices(Checked):
