@@ -79,6 +79,8 @@ class Scores:
     """Benchmarks that the input itself marks so."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Columns that were not taken as benchmarks, each with the reason."""
+    corrupt: Mapping[str, str] = field(default_factory=dict)
+    """Benchmarks on which no verdict may rest, each with a reason that follows its name. Their columns are all NaN."""
     findings: tuple[Finding, ...] = ()
     sources: tuple[Source, ...] = ()
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
