@@ -30,6 +30,8 @@ class Item:
     task: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """Any other fields that the item came with."""
+    other_targets: tuple[str, ...] = ()
+    """Further right answers, in the same form as `target`."""
 
     @property
     def key(self) -> int | None:

@@ -12,13 +12,15 @@ from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 from benchvalid.readers import roles
 from benchvalid.readers.item_text import ItemFile, is_benchmark_file, read_items
-from benchvalid.readers.item_text.columns import CONTEXT, QUESTION
+from benchvalid.readers.item_text.columns import CONTEXT, QUESTION, target_column
 from benchvalid.readers.item_text.headerless import with_headers
 from benchvalid.readers.logs import kind_of
 from benchvalid.readers.logs.walk import walk
+from benchvalid.readers.right_or_wrong import has_verdicts
 from benchvalid.readers.scores.answer_sheets import is_answer_sheet
+from benchvalid.readers.scores.outputs import markable_output
 from benchvalid.readers.streams import is_stream
-from benchvalid.readers.tables import Derived, TableSource, read_table
+from benchvalid.readers.tables import Derived, Table, TableSource, read_table
 
 _LARGE_BYTES = 1_000_000
 _START_BYTES = 65_536
@@ -66,7 +68,7 @@ def _in_folder(folder: Path, columns: Mapping[str, str], found: Sorted) -> list[
     others = [path for path in paths if path not in own]
     if own and len(others) == 1 and _is_long_table(others[0], columns):
         found.tables += others
-    elif not own or any(_names_models(path, columns) for path in others):
+    elif not own or any(_holds_results(path, columns) for path in others):
         found.tables.append(folder)
     elif others:
         names = [path.relative_to(folder).as_posix() for path in others]
@@ -74,6 +76,15 @@ def _in_folder(folder: Path, columns: Mapping[str, str], found: Sorted) -> list[
         remedy = "Name such a file on its own to see why."
         found.findings.append(finding_about(names, "tables-skipped", "warning", message, remedy))
     return own
+
+
+def holds_only_items(table: Table) -> bool:
+    """Whether this is a benchmark's own file, with no model's answers in it."""
+    if not is_benchmark_file(table) or is_answer_sheet(table):
+        return False
+    output = markable_output(table)
+    # Some benchmarks give their key a second time, as the 'output' to tune on.
+    return output is None or table.texts(output).equals(table.texts(target_column(table) or ""))
 
 
 def _holds_items(source: TableSource, columns: Mapping[str, str]) -> bool:
@@ -86,7 +97,7 @@ def _holds_items(source: TableSource, columns: Mapping[str, str]) -> bool:
         return False
     try:
         table = read_table(source, expect=("question", "answer", "model", "score"), columns=columns)
-        return is_benchmark_file(table) and not is_answer_sheet(table)
+        return holds_only_items(table)
     except InputError:
         # The reader of scores says what is wrong with the file.
         return False
@@ -110,9 +121,9 @@ def _is_long_table(path: Path, columns: Mapping[str, str]) -> bool:
     return bool(table.find(*roles.MODEL) and table.find("benchmark") and table.find(*roles.ITEM))
 
 
-def _names_models(path: Path, columns: Mapping[str, str]) -> bool:
+def _holds_results(path: Path, columns: Mapping[str, str]) -> bool:
     try:
         table = read_table(path, expect=("model", "score"), columns=columns)
-        return bool(table.find(*roles.MODEL)) or is_answer_sheet(table)
+        return bool(table.find(*roles.MODEL) or markable_output(table)) or has_verdicts(table) or is_answer_sheet(table)
     except InputError:
         return False

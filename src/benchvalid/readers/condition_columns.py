@@ -1,7 +1,6 @@
 """Which column of a table of conditions holds what, whatever the table's shape."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -17,11 +16,13 @@ from benchvalid.errors import InputError
 from benchvalid.readers import roles
 from benchvalid.readers.catalogue import lookup, split_variant
 from benchvalid.readers.file_names import name_from_file
+from benchvalid.readers.mappings import RENAME, UnclearRoleError
 from benchvalid.readers.rows import outcomes
 from benchvalid.readers.scores.headers import Listed, non_score_reason
 from benchvalid.readers.scores.main_number import number_columns
 from benchvalid.readers.scores.wide import A_LIST, read_wide
 from benchvalid.readers.tables import NoTableError, Table
+from benchvalid.readers.tables.table import MissingColumnError
 
 MANIFEST = ("weights", "revision", "system_prompt", "tools", "decoding", "retries", "judge")
 SETTINGS = tuple(synonyms[0] for synonyms in roles.CONFIGURATION)
@@ -102,12 +103,8 @@ class ConditionTable:
         self.findings.append(finding_about(self.table.name, code, severity, f"{self.table.name}: {message}", remedy))
 
     def _undecided(self, role: str, candidates: Sequence[str]) -> InputError:
-        flag = shlex.quote(f"{role}={candidates[0]}") if candidates else f"{role}=HEADER"
-        return InputError(
-            f"{self.table.name}: there is no '{role}' column. "
-            f"The headers are {listing(map(repr, self.table.headers), _SHOWN)}. "
-            f"Rename one, or point to it, as in --column {flag}."
-        )
+        missing = MissingColumnError(self.table, role)
+        return UnclearRoleError(self.table, missing.problem, {role: candidates}, RENAME)
 
     def _interface_column(self) -> str | None:
         """That of the prompts, or else that of the scaffolds."""
@@ -260,7 +257,7 @@ class ConditionTable:
         name = name_from_file(self.table)
         if "model" not in rows:
             if name is None:
-                raise self._undecided("model", [])
+                raise MissingColumnError(self.table, "model")
             message = f"there is no model column, so the model is called '{name}' after the file."
             self._say("named-after-file", "warning", message, "If a column names it, pass --column model=HEADER.")
             return rows.with_columns(model=pl.lit(name))

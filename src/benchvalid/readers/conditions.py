@@ -1,7 +1,7 @@
 """Tables of scores under varied conditions."""
 
-import shlex
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -17,6 +17,7 @@ from benchvalid.core.text import count, listing, name_key
 from benchvalid.errors import InputError
 from benchvalid.readers.condition_columns import MANIFEST, SETTINGS, ConditionTable, matches
 from benchvalid.readers.file_names import name_from_file
+from benchvalid.readers.mappings import RENAME, UnclearRoleError, offering_mappings
 from benchvalid.readers.rows import Stack
 from benchvalid.readers.scores.folders import as_folder, folder_contents, skipped_findings
 from benchvalid.readers.tables import NoTableError, TableSource, read_table
@@ -34,6 +35,12 @@ def read_conditions(
     options: TransportOptions,
     *,
     duplicates: Duplicates = "refuse",
+) -> Conditions:
+    return offering_mappings(partial(_read_conditions, sources, options, duplicates), sources, columns)
+
+
+def _read_conditions(
+    sources: Sequence[TableSource], options: TransportOptions, duplicates: Duplicates, columns: Mapping[str, str]
 ) -> Conditions:
     def read(source: TableSource, name: str | None) -> ConditionTable:
         return ConditionTable(read_table(source, expect=_EXPECTED, columns=columns, name=name), options, duplicates)
@@ -148,11 +155,11 @@ def _refuse_unnamed_items(rows: pl.DataFrame, parts: Sequence[ConditionTable]) -
         for header in part.unread:
             items = part.table.texts(header).gather(own["row"])
             if items.is_duplicated().any() and own.with_columns(item=items).select(_KEY).is_unique().all():
-                raise InputError(
+                problem = (
                     f"{part.table.name}: a model has several rows under one condition, and no column is known to "
-                    f"name the items. The headers are {listing(map(repr, part.table.headers), 12)}. "
-                    f"If '{header}' names them, pass --column {shlex.quote(f'item={header}')}."
+                    f"name the items. The headers are {listing(map(repr, part.table.headers), 12)}."
                 )
+                raise UnclearRoleError(part.table, problem, {"item": [header]}, RENAME)
 
 
 def _with_every_column(rows: pl.DataFrame) -> pl.DataFrame:

@@ -91,7 +91,7 @@ class ExperimentFiles:
 
 def item_fields(item: Item) -> dict[str, Any]:
     fields = {**item.metadata, **vars(item), "choices": list(item.choices)}
-    del fields["metadata"]
+    del fields["metadata"], fields["other_targets"]
     for name in _NESTED_FIELDS:
         if name in fields:
             # A table holds a list as JSON text. Any other text stays as it is.

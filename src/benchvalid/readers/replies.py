@@ -12,6 +12,7 @@ from benchvalid.errors import InputError
 from benchvalid.readers import roles
 from benchvalid.readers.file_names import name_from_file
 from benchvalid.readers.item_text import choices_in, resolved_targets
+from benchvalid.readers.item_text.targets import named_options
 from benchvalid.readers.tables import Table, TableSource, read_table
 
 _STOPS = {
@@ -26,7 +27,7 @@ _SYNONYMS = {
     "item": (*roles.ITEM, *roles.LOOSE_ITEM),
     "repeat": roles.REPEAT,
     "reply": ("response", "completion", "output", "model_output", "model_response", "generation", "prediction"),
-    "target": ("gold", "gold_answer", "reference", "ground_truth", "correct_answer", "expected"),
+    "target": ("gold", "gold_answer", "reference", "ground_truth", "correct_answer", "expected", "targets", "answers"),
 }
 
 
@@ -90,6 +91,7 @@ def _replies_in(table: Table, *, need_target: bool) -> Iterable[Reply]:
         None if cell is None else choices_in(table, row, cell) for row, cell in enumerate(_texts(table, "labels"))
     ]
     targets = _targets(table, choices, required=need_target)
+    saved_targets = [named_options(cell or "[]") for cell in _texts(table, "other_targets")]
     repeats, questions, stops, errors = (_texts(table, name) for name in ("repeat", "question", "stop", "error"))
     confidences, tokens, seconds = (_numbers(table, name) for name in ("confidence", "tokens", "seconds"))
     outcomes = [(cell or "").lower() for cell in _texts(table, "outcome")]
@@ -100,7 +102,8 @@ def _replies_in(table: Table, *, need_target: bool) -> Iterable[Reply]:
             benchmark=benchmarks[row],
             item=items[row],
             text=texts[row],
-            target=targets[row],
+            target=targets[row][0],
+            other_targets=(*targets[row][1:], *saved_targets[row]),
             question=questions[row],
             choices=choices[row],
             labels=labels[row],
@@ -114,12 +117,12 @@ def _replies_in(table: Table, *, need_target: bool) -> Iterable[Reply]:
         )
 
 
-def _targets(table: Table, choices: list[tuple[str, ...]], *, required: bool) -> list[str]:
+def _targets(table: Table, choices: list[tuple[str, ...]], *, required: bool) -> list[list[str]]:
     header = _require(table, "target") if required else _find(table, "target")
     targets = [cell or "" for cell in _texts(table, "target")]
     # Our own files name the labels that were shown, and give each target as text already.
     if header is None or table.find("labels"):
-        return targets
+        return [[target] for target in targets]
     return resolved_targets(table, header, targets, choices)
 
 
@@ -163,6 +166,7 @@ def _saved(reply: Reply) -> dict[str, object]:
         "item": reply.item,
         "question": reply.question,
         "target": reply.target,
+        "other_targets": reply.other_targets or None,
         "choices": reply.choices,
         "labels": reply.labels,
         **reply.placement.given(),

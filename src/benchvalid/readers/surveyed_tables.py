@@ -15,12 +15,12 @@ from benchvalid.core.runs import FileStatus, Found, FoundFile
 from benchvalid.core.scores import Scores
 from benchvalid.core.text import count
 from benchvalid.errors import InputError
+from benchvalid.readers.benchmark_files import holds_only_items
 from benchvalid.readers.condition_columns import holds_totals_by_prompt
-from benchvalid.readers.item_text import is_benchmark_file, read_items
+from benchvalid.readers.item_text import read_items
 from benchvalid.readers.judgements import is_pairwise
 from benchvalid.readers.roles import MODEL
 from benchvalid.readers.scores import read_scores
-from benchvalid.readers.scores.answer_sheets import is_answer_sheet
 from benchvalid.readers.scores.read import label_option
 from benchvalid.readers.tables import STANDARD_INPUT, NoTableError, Table, read_tables
 
@@ -159,7 +159,7 @@ class SurveyedTables:
             if option or _holds_labels(table):
                 file.note = f"labels, for {option or '--benchmarks or --models'}"
                 return None
-            if is_benchmark_file(table) and not is_answer_sheet(table):
+            if holds_only_items(table):
                 items = len(read_items(file.path, self.columns).items)
                 audit, note = None, f"{count(items, 'item')} of a benchmark"
                 self.benchmark_files[self._as_written(file.path)] = items

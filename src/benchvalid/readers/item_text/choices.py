@@ -81,17 +81,17 @@ def _from_object(value: dict[object, object]) -> Choices | None:
     if "text" in value and "label" in value:
         return _labelled(value["text"], value["label"])
     if "choices" in value and "labels" in value:
-        return _marked(value["choices"], value["labels"])
+        return marked_choices(value["choices"], value["labels"])
     # Parquet gives every row the keys of all rows, with null for those that it lacks.
     given = {name: entry for name, entry in value.items() if entry is not None}
     names, entries = list(given), list(given.values())
-    marked = _marked(names, entries)
+    marked = marked_choices(names, entries)
     if marked is None and all(_LABEL.fullmatch(str(name)) for name in names):
         return _labelled(entries, names)
     return marked
 
 
-def _marked(values: object, marks: object) -> Choices | None:
+def marked_choices(values: object, marks: object) -> Choices | None:
     """Choices that each have a score from 0 to 1. The highest is right."""
     texts = _texts(values)
     if texts is None or not isinstance(marks, list) or len(marks) != len(texts):

@@ -13,9 +13,10 @@ OWN_TARGET = ("target", "answer", "key")
 ID = (*OWN_ID, *roles.ITEM, "unique_id", "record_id", "uid", "uuid", "idx")
 QUESTION = (
     *("question", "input", "prompt", "question_stem", "question_text", "problem", "query"),
-    *("instruction", "goal", "ctx", "sentence", "stem", "hypothesis"),
+    *("instruction", "goal", "ctx", "sentence", "stem", "hypothesis", "sentence2", "text_b"),
+    *("text", "statement", "claim", "tweet", "review", "comment_text", "content"),
 )
-CONTEXT = ("context", "passage", "article", "paragraph", "story", "premise")
+CONTEXT = ("context", "passage", "article", "paragraph", "story", "premise", "sentence1", "text_a")
 RIGHT_ANSWER = ("correct_answer", "best_answer", "right_answer")
 TARGET = (
     *OWN_TARGET,
@@ -23,16 +24,24 @@ TARGET = (
     *RIGHT_ANSWER,
     *("correct_option", "correct_choice", "answer_index", "answer_idx", "answer_letter", "label", "final_answer"),
     *("expected_answer", "reference_answer", "ideal", "answers.text", "answers", "solution", "canonical_solution"),
+    *("correct_answers", "correct_options", "correct_choices", "answer_keys", "answer_indices", "targets"),
 )
 CHOICES = (
     *("choices", "options", "endings", "answer_choices", "multiple_choice_targets"),
-    *("mc1_targets", "target_scores", "mc0_targets"),
+    *("mc1_targets", "target_scores", "mc0_targets", "mc2_targets"),
 )
 FAMILY = ("item_family", "question_index", "template_id", "passage_id")
 MOST_CHOICES = 26
 """One for each letter."""
 
 _CHOICE_PREFIXES = ("", "option", "options", "choice", "choices", "ans", "answer", "sol", "ending", "op")
+_WITHHELD = ("[]", "{}", "-1", "?", "-", "N/A", "NaN", "nan", "None", "null", "hidden")
+_OUTPUT = re.compile(
+    r"""(model|llm|pred|predicted|extracted|parsed|generated|raw|filtered)(answer|choice|label|option|letter|text)s?
+    | (model|llm|extracted|parsed|generated|raw|filtered|final)?
+      (output|response|reply|completion|generation|pred|prediction|predicted|resp)s?""",
+    re.VERBOSE,
+)
 _WRONG_ANSWER = re.compile(r"(incorrect|wrong|false)(answer|option|choice)?\d*|distractor\d*")
 _WRONG_ANSWER_LISTS = ("incorrect_answers", "wrong_answers", "distractors")
 
@@ -50,11 +59,22 @@ def raw_cells(table: Table, header: str) -> list[str | None]:
 
 
 def target_column(table: Table) -> str | None:
-    """AQuA heads its key 'correct', which in other files says whether a model was right."""
-    if header := table.find(*TARGET):
-        return header
+    """The first column of keys that is about as full as any, so that a withheld `answer` yields to a `label`."""
+    mapped = table.find("target")
+    if mapped and header_key(mapped) != "target":  # named with --column
+        return mapped
+    headers = filter(None, map(table.find, TARGET))
+    filled = {header: (~table.texts(header).is_in(_WITHHELD)).sum() for header in headers}
+    if filled:
+        return next(header for header in filled if 2 * filled[header] >= max(filled.values()))
+    # AQuA heads its key 'correct', which in other files says whether a model was right.
     header = table.find("correct")
     return header if header and table.texts(header).str.contains("^[A-Z]$").all() else None
+
+
+def output_columns(table: Table) -> list[str]:
+    """The columns whose headers say that they hold what a model answered, and not which model it was."""
+    return [header for header in table.headers if _OUTPUT.fullmatch(header_key(header)) and table.find(header)]
 
 
 def choice_columns(table: Table) -> list[str]:

@@ -1,13 +1,21 @@
 """The ways in which a file lays out its items' choices."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchvalid.core.items import OptionOrder
 from benchvalid.core.text import listing
 from benchvalid.readers.item_text import columns
-from benchvalid.readers.item_text.choices import Choices, choices_of, parse_choices, split_question, without_letters
+from benchvalid.readers.item_text.choices import (
+    Choices,
+    choices_of,
+    marked_choices,
+    parse_choices,
+    split_question,
+    without_letters,
+)
 from benchvalid.readers.item_text.columns import cells, raw_cells
+from benchvalid.readers.item_text.literals import parse_literal
 from benchvalid.readers.item_text.targets import names_a_choice
 from benchvalid.readers.tables import Table
 
@@ -27,7 +35,19 @@ class Form:
 
 
 def form_in_columns(table: Table, questions: list[str]) -> Form | None:
-    """The choices, if the table has columns for them."""
+    """The choices, if the table has columns for them. A key such as [0, 1, 1, 0] marks each of them."""
+    form = _choices_in_columns(table, questions)
+    header = columns.target_column(table) or table.find("labels")
+    if form is None or form.has_own_key or header is None or not table.texts(header).str.starts_with("[").all():
+        return form
+    rows = zip(form.choices, cells(table, header), strict=True)
+    marked = [marked_choices(choices.texts, parse_literal(cell or "")) for choices, cell in rows]
+    if None in marked:
+        return form
+    return replace(form, choices=list(filter(None, marked)), headers=(header, *form.headers))
+
+
+def _choices_in_columns(table: Table, questions: list[str]) -> Form | None:
     if header := table.find(*columns.CHOICES):
         listed = [parse_choices(table, row, cell) for row, cell in enumerate(cells(table, header))]
         return Form(questions, without_letters(listed), (header,), f"'{header}'")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePath
 
 from benchvalid.core.findings import Finding, finding_about
@@ -15,13 +16,14 @@ from benchvalid.readers.item_text import columns
 from benchvalid.readers.item_text.columns import cells, raw_cells
 from benchvalid.readers.item_text.forms import Form, form_in_columns, form_in_questions
 from benchvalid.readers.item_text.headerless import is_item_row, with_headers
-from benchvalid.readers.item_text.literals import as_text, parse_literal
-from benchvalid.readers.item_text.targets import WAYS, final_answer, settle_keys
-from benchvalid.readers.tables import Table, TableSource, header_key, read_table
+from benchvalid.readers.item_text.targets import WAYS, accepted_answers, final_answer, settle_keys
+from benchvalid.readers.mappings import offering_mappings
+from benchvalid.readers.right_or_wrong import has_verdicts
+from benchvalid.readers.tables import Table, TableSource, read_table
 
 _EXPECTED = ("id", "question", "target", "answer", "choices", "input", "prompt", "problem")
 _OWN_COLUMNS = (columns.OWN_ID, columns.OWN_QUESTION, columns.OWN_TARGET)
-_RESULTS = ("score", "reply", "response", "completion", "prediction", "is_correct", "reward", "resps")
+_RESULTS = ("score", "is_correct", "reward")
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,11 @@ def read_items(
     It refuses an item that cannot be answered, which an audit wants to see, and keeps the `context` in the metadata.
     With `keep_broken`, it is for the caller to leave such items out.
     """
+    read = partial(_read_items, source, strict=strict, keep_broken=keep_broken)
+    return offering_mappings(read, [source], columns or {})
+
+
+def _read_items(source: TableSource, columns: Mapping[str, str], *, strict: bool, keep_broken: bool) -> ItemFile:
     headed = with_headers(source)
     table = read_table(source if headed is None else headed, expect=_EXPECTED, columns=columns)
     reader = ItemReader(table, context_apart=strict)
@@ -58,6 +65,8 @@ def read_items(
         reader.note("no-header", "there is no header, so each row was read as a question, its choices and a letter.")
     # An experiment's templates may place the passages and choices of a file in our own columns themselves.
     items = reader.items(whole_questions=strict and all(table.find(*names) for names in _OWN_COLUMNS))
+    if strict:
+        items = _with_one_right_choice(reader, items)
     if strict and not keep_broken:
         for row, item in enumerate(items):
             _refuse_unanswerable(table, row, item)
@@ -65,10 +74,13 @@ def read_items(
 
 
 def is_benchmark_file(table: Table) -> bool:
-    """Whether the table holds questions and their answers, and no model's results. Test for an answer sheet first."""
+    """Whether the table holds questions and keys, and no scores or replies. It may yet be an answer sheet."""
     if is_item_row(table.headers):
         return bool(table.texts(table.headers[-1]).str.contains("^[A-Z]$").all())
-    if table.find(*roles.MODEL) or table.find(*_RESULTS):
+    if table.find(*roles.MODEL) or table.find(*_RESULTS) or has_verdicts(table):
+        return False
+    # A file for tuning has the wanted reply as its 'output'.
+    if any(table.texts(header).count() for header in columns.output_columns(table) if header != table.find("output")):
         return False
     question = table.find(*columns.QUESTION) or table.find(*columns.CONTEXT)
     if question is None or table.numeric_share(question) == 1:
@@ -92,8 +104,8 @@ class ItemReader:
         self.has_ids = True
         self.solutions: list[str] = []
         """By row, the worked answers from which the targets were taken."""
-        self.keys: list[int | None] = []
-        """By row. Unlike `Item.key`, these tell apart two choices with the same text."""
+        self.keys: list[tuple[int, ...]] = []
+        """By row, the right choices. Unlike `Item.key`, these tell apart two choices with the same text."""
 
     def note(self, code: str, message: str) -> None:
         self.findings.append(finding_about(self.table.name, code, "info", f"{self.table.name}: {message}"))
@@ -108,11 +120,11 @@ class ItemReader:
         questions = self._questions(whole_questions)
         form = form_in_columns(table, questions)
         if form and form.has_own_key:
-            targets = self._marked_targets(form, ids)
+            targets = self._marked_targets(form)
         elif need_targets or columns.target_column(table):
             form, targets = self._written_targets(form, questions, whole_questions)
         else:
-            form, targets = form or form_in_questions(questions, [""] * table.height), [""] * table.height
+            form, targets = form or form_in_questions(questions, [""] * table.height), [[""]] * table.height
         if form.described:
             self.taken["choices"] = form.described
         self.order = form.order
@@ -128,8 +140,9 @@ class ItemReader:
         items = []
         for row, name in enumerate(ids):
             metadata = {header: column[row] for header, column in others.items() if column[row] is not None}
-            choices = form.choices[row].texts
-            items.append(Item(name, form.questions[row], targets[row], choices, families[row], tasks[row], metadata))
+            target, *also_right = targets[row]
+            item = Item(name, form.questions[row], target, form.choices[row].texts, families[row], tasks[row], metadata)
+            items.append(replace(item, other_targets=tuple(also_right)) if also_right else item)
         return items
 
     def _is_metadata(self, header: str) -> bool:
@@ -204,51 +217,51 @@ class ItemReader:
             joined.append(f"{passage}\n\n{question}".strip() if passage and passage not in question else question)
         return joined
 
-    def _marked_targets(self, form: Form, ids: Sequence[str]) -> list[str]:
+    def _marked_targets(self, form: Form) -> list[list[str]]:
         self.taken["target"] = f"the right answer in '{form.headers[0]}'"
-        if several := [name for name, choices in zip(ids, form.choices, strict=True) if len(choices.right or ()) > 1]:
-            message = f"several choices are marked right in {count(len(several), 'item')} ({listing(several)})."
-            self.warn("several-right-choices", f"{message} The first is the target.", "Mark one, or remove the item.")
-        self.keys = [choices.right[0] if choices.right else None for choices in form.choices]
-        return ["" if key is None else choices.texts[key] for key, choices in zip(self.keys, form.choices, strict=True)]
+        self.keys = [choices.right or () for choices in form.choices]
+        return [[choices.texts[key] for key in choices.right or ()] or [""] for choices in form.choices]
 
-    def _written_targets(self, form: Form | None, questions: list[str], whole: bool) -> tuple[Form, list[str]]:
+    def _written_targets(self, form: Form | None, questions: list[str], whole: bool) -> tuple[Form, list[list[str]]]:
         table = self.table
         header = columns.target_column(table) or table.require(*columns.TARGET)
         self.taken["target"] = f"'{header}'"
+        self.used.add(header)
         targets = [text or "" for text in cells(table, header)]
-        if header_key(header).startswith("answers"):
-            self.taken["target"] = f"the first answer in '{header}'"
-            targets = list(map(_first_answer, targets))
-        else:
-            self.used.add(header)
         if form is None:
             form = form_in_questions(questions, [""] * table.height if whole else targets)
         if not any(choices.texts for choices in form.choices):
-            self.keys = [None] * table.height
-            finals = self._final_answers(header, targets)
-            if finals != targets:
-                self.solutions = targets
-            return form, finals
+            self.keys = [()] * table.height
+            return form, self._free_targets(header, targets)
 
         # Two choices may differ in whitespace alone.
         for row, raw in enumerate(raw_cells(table, header)):
             if raw is not None and raw in form.choices[row].texts:
                 targets[row] = raw
-        keys = self.settled(header, targets, form)
-        rows = zip(targets, form.choices, keys, strict=True)
-        return form, [target if key is None else choices.texts[key] for target, choices, key in rows]
+        rows = zip(targets, form.choices, self.settled(header, targets, form), strict=True)
+        return form, [[choices.texts[key] for key in keys] or [target] for target, choices, keys in rows]
 
-    def settled(self, header: str, targets: Sequence[str], form: Form) -> list[int | None]:
-        """The position of the choice that each target names."""
+    def _free_targets(self, header: str, targets: list[str]) -> list[list[str]]:
+        accepted = accepted_answers(header, targets)
+        if accepted != [[target] for target in targets]:
+            self.taken["target"] = f"the first answer in '{header}'"
+            self.used.discard(header)
+            return accepted
+        finals = self._final_answers(header, targets)
+        if finals != targets:
+            self.solutions = targets
+        return [[final] for final in finals]
+
+    def settled(self, header: str, targets: Sequence[str], form: Form) -> list[tuple[int, ...]]:
+        """The positions of the choices that each target names."""
         keys = settle_keys(self.table, header, targets, form.choices)
         if keys.way:
             self.taken["target"] = f"'{header}', read as {WAYS[keys.way]}"
         if keys.could_count_from_one:
             message = f"the indices in '{header}' could count from 0 or from 1, and were counted from 0."
             self.warn("index-base-guessed", message, "If they count from 1, write the targets as letters.")
-        self.keys = keys.positions
-        return keys.positions
+        self.keys = keys.right
+        return keys.right
 
     def _final_answers(self, header: str, targets: list[str]) -> list[str]:
         finals = list(map(final_answer, targets))
@@ -292,19 +305,26 @@ class ItemReader:
         if keyless := [item.id for item in items if item.choices and item.key is None]:
             message = f"the target is not among the choices in {count(len(keyless), 'item')} ({listing(keyless)})."
             self.warn("target-not-a-choice", message, "Correct the target, or remove the item.")
+        if several := [item.id for item in items if item.choices and item.other_targets]:
+            message = f"several choices are right in {count(len(several), 'item')} ({listing(several)})."
+            self.note("several-right-choices", f"{message} The tests of shortcuts leave such items out.")
         if single := [item.id for item in items if len(item.choices) == 1]:
             message = f"there is only one choice in {count(len(single), 'item')} ({listing(single)})."
             self.warn("single-choice", message, "Check whether the text was cut short.")
 
 
-def _first_answer(cell: str) -> str:
-    """The first of several accepted answers, listed bare or as SQuAD's {"text": [...]}."""
-    value = parse_literal(cell) if cell.startswith(("[", "{")) else None
-    while isinstance(value, list | dict):
-        if not value:
-            return ""
-        value = value[0] if isinstance(value, list) else value.get("text")
-    return as_text(value) or cell
+def _with_one_right_choice(reader: ItemReader, items: Sequence[Item]) -> list[Item]:
+    """A model is asked for one choice, and must not be marked wrong for another that is right too."""
+    if several := [item.id for item in items if item.choices and item.other_targets]:
+        message = f"several choices are right in {count(len(several), 'item')} ({listing(several)})."
+        remedy = "The scores will differ from those of a harness that shows them all."
+        reader.warn("several-right-choices", f"{message} Only the first is shown, beside the wrong ones.", remedy)
+
+    def shown(item: Item) -> Item:
+        choices = tuple(text for text in item.choices if text == item.target or text not in item.other_targets)
+        return replace(item, choices=choices, other_targets=()) if item.choices and item.other_targets else item
+
+    return list(map(shown, items))
 
 
 def _refuse_unanswerable(table: Table, row: int, item: Item) -> None:

@@ -9,7 +9,8 @@ from benchvalid.core.items import readings
 from benchvalid.core.text import name_key
 from benchvalid.errors import InputError
 from benchvalid.readers.item_text.choices import Choices
-from benchvalid.readers.tables import Table
+from benchvalid.readers.item_text.literals import as_text, parse_literal
+from benchvalid.readers.tables import Table, header_key
 
 WAYS = {
     "label": "the choice's label",
@@ -18,8 +19,10 @@ WAYS = {
     "index": "an index from 0",
     "number": "an index from 1",
 }
+_NO_CHOICE = -1
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,3})(\.0)?")
 _LETTER_AND_TEXT = re.compile(r"(\(?[A-Z][).:]) ?(.+)", re.DOTALL)
+_SEVERAL_LETTERS = re.compile(r"[A-Z]([,;&/ ]*[A-Z])+")
 _FINAL_LINE = re.compile(r"(?:^|\s)#### *([^\n#]+)\Z")
 _GROUPED_NUMBER = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 _BARE_BOX = re.compile(r"\\boxed ([^\s${]+)")
@@ -28,31 +31,76 @@ _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 
 @dataclass(frozen=True)
 class Keys:
-    positions: list[int | None]
-    """Of each item's right choice; None where the target names none."""
+    right: list[tuple[int, ...]]
+    """The positions of each item's right choices. There are none if any part of its target names no choice."""
     way: str | None
     """The one of `WAYS` that fits most items."""
     could_count_from_one: bool
 
 
 def settle_keys(table: Table, header: str, targets: Sequence[str], choices: Sequence[Choices]) -> Keys:
-    by_row = [_ways(target, options) for target, options in zip(targets, choices, strict=True)]
-    fits = Counter(way for ways in by_row for way in ways)
+    parts = [
+        (row, part, _ways(part, options))
+        for row, (target, options) in enumerate(zip(targets, choices, strict=True))
+        for part in ([target] if _ways(target, options) else named_options(target))
+    ]
+    fits = Counter(way for _, _, ways in parts for way in ways)
     counts_tie = fits["number"] == fits["index"]
     del fits["index" if fits["number"] > fits["index"] else "number"]
     best = [way for way in WAYS if fits[way] and fits[way] == max(fits.values())]
     if "label" in best:
         best = ["label"]
 
-    positions: list[int | None] = []
-    for row, ways in enumerate(by_row):
+    by_row: list[set[int]] = [set() for _ in targets]
+    for row, part, ways in parts:
         meant = {way: ways[way] for way in best if way in ways}
         if not meant:
             meant = _exceptions({way: ways[way] for way in ways if way in fits}, choices[row])
         if len(set(meant.values())) > 1:
-            raise InputError(f"{table.place(row, header)}: {_ambiguity(targets[row], choices[row].texts, meant)}")
-        positions.append(next(iter(meant.values()), None))
-    return Keys(positions, best[0] if best else None, best == ["index"] and counts_tie)
+            raise InputError(f"{table.place(row, header)}: {_ambiguity(part, choices[row].texts, meant)}")
+        by_row[row].add(next(iter(meant.values()), _NO_CHOICE))
+    right = [() if _NO_CHOICE in places else tuple(sorted(places)) for places in by_row]
+    return Keys(right, best[0] if best else None, best == ["index"] and counts_tie)
+
+
+def named_options(cell: str) -> list[str]:
+    """Each option of a cell such as [0, 2], ["A", "C"], 'A, C' or 'AC'. Any other cell names one."""
+    value = parse_literal(cell) if cell.startswith("[") else None
+    if isinstance(value, list):
+        return [as_text(entry) or "" for entry in value]
+    letters = re.findall("[A-Z]", cell)
+    return letters if _SEVERAL_LETTERS.fullmatch(cell) and letters == sorted(set(letters)) else [cell]
+
+
+def accepted_answers(header: str, targets: Sequence[str]) -> list[list[str]]:
+    """Each item's right answers, where it has no choices.
+
+    A list may also be one answer, as where words are to be sorted. It is taken for several if the header is a plural,
+    or if every cell is a list and some list only one.
+    """
+    lists = [_listed_answers(target) for target in targets]
+    written = [answers for answers, target in zip(lists, targets, strict=True) if target]
+    is_plural = header_key(header).partition(".")[0].endswith(("answers", "targets", "references"))
+    are_lists = None not in written and any(len(answers or ()) == 1 for answers in written)
+    if not (is_plural or are_lists):
+        return [[target] for target in targets]
+    return [[target] if answers is None else answers or [""] for answers, target in zip(lists, targets, strict=True)]
+
+
+def _listed_answers(cell: str) -> list[str] | None:
+    """The answers in a list, in SQuAD's {"text": [...]} or in TriviaQA's {"value": ..., "aliases": [...]}."""
+
+    def texts(value: object) -> list[str | None]:
+        if isinstance(value, dict):
+            parts = [value[name] for name in ("text", "value", "aliases") if name in value]
+            return texts(parts) if parts else [None]
+        if not isinstance(value, list):
+            return [as_text(value)]
+        is_sequence = len(value) > 1 and not any(isinstance(entry, str | dict | list) for entry in value)
+        return [None] if is_sequence else [text for entry in value for text in texts(entry)]
+
+    found = texts(parse_literal(cell)) if cell.startswith(("[", "{")) else [None]
+    return None if None in found else list(dict.fromkeys(filter(None, found)))
 
 
 def _ways(target: str, choices: Choices) -> dict[str, int]:
@@ -74,7 +122,7 @@ def _ways(target: str, choices: Choices) -> dict[str, int]:
 
 def names_a_choice(target: str, choices: Choices) -> bool:
     """Whether a target names a choice by its letter or its text. A bare number may be the answer to a sum."""
-    return not _ways(target, choices).keys().isdisjoint({"letter", "text"})
+    return any(_ways(part, choices).keys() & {"letter", "text"} for part in (target, *named_options(target)))
 
 
 def _exceptions(ways: dict[str, int], choices: Choices) -> dict[str, int]:
@@ -91,11 +139,13 @@ def _ambiguity(target: str, choices: tuple[str, ...], ways: Mapping[str, int]) -
     return f"'{target}' could mean {meanings}. Write every target as {unambiguous}."
 
 
-def resolved_targets(table: Table, header: str, targets: list[str], choices: list[tuple[str, ...]]) -> list[str]:
-    """Each target as its choice's text, or as written if it names no choice."""
+def resolved_targets(table: Table, header: str, targets: list[str], choices: list[tuple[str, ...]]) -> list[list[str]]:
+    """Each item's right answers: the texts of the choices that its target names, or else as written."""
+    if not any(choices):
+        return accepted_answers(header, targets)
     keys = settle_keys(table, header, targets, [Choices(texts) for texts in choices])
-    rows = zip(targets, choices, keys.positions, strict=True)
-    return [target if position is None else texts[position] for target, texts, position in rows]
+    rows = zip(targets, choices, keys.right, strict=True)
+    return [[texts[place] for place in right] or [target] for target, texts, right in rows]
 
 
 def final_answer(solution: str) -> str | None:

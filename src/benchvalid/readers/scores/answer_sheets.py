@@ -17,12 +17,14 @@ from benchvalid.readers.item_text.choices import Choices
 from benchvalid.readers.item_text.columns import cells
 from benchvalid.readers.item_text.forms import Form
 from benchvalid.readers.item_text.read import ItemReader
+from benchvalid.readers.mappings import UnclearRoleError
 from benchvalid.readers.scores.headers import non_score_reason
 from benchvalid.readers.scores.merge import Part
 from benchvalid.readers.scores.rows import scores_from_rows
 from benchvalid.readers.tables import Table, one_spelling
 
 _LETTER = r"^\(?([A-Za-z])[).]?$"
+_SEVERAL_LETTERS = r"""^\[?['"]?[A-J]['"]?([,; ]+['"]?[A-J]['"]?)*\]?$|^A?B?C?D?E?$"""
 _MOSTLY = 0.5
 """The share of a column's filled cells that must be letters, or numbers. A model may also answer in words."""
 _FEWEST_MODELS = 2
@@ -43,7 +45,7 @@ _NOTE = re.compile(
 _MEASURE = re.compile(
     r"""(is\ )?(
         scores?|correct|acc(uracy)?(\ norm)?|em|exact\ match|f1|reward|pass(ed)?(\ ?\d+)?|resolved|success|value
-        |result|trial|repeat|run|precision|recall|bleu|rouge\ ?\w?|answer|pred(iction|icted)?|response|output
+        |result|trial|repeat|run|precision|recall|bleu|rouge\ ?\w?|answer
     )""",
     re.VERBOSE,
 )
@@ -107,7 +109,7 @@ def _sort_columns(table: Table) -> _Columns:
             found.others[header] = reason
         elif written.is_empty():
             found.others[header] = "empty"
-        elif _holds_letters(written) or _holds_indices(table, written):
+        elif holds_letters(written) or _holds_indices(table, written):
             found.answers.append(header)
         elif (table.numeric_share(header) or 0) > _MOSTLY or written.str.contains("(?i)^(true|false)$").all():
             found.scores.append(header)
@@ -126,8 +128,9 @@ def _share(flags: pl.Series) -> float:
     return int(flags.sum()) / len(flags)
 
 
-def _holds_letters(written: pl.Series) -> bool:
-    return _share(written.str.contains(_LETTER) | (written == "none")) > _MOSTLY and not (written == "none").all()
+def holds_letters(written: pl.Series, share: float = _MOSTLY) -> bool:
+    lettered = written.str.contains(_LETTER) | written.str.contains(_SEVERAL_LETTERS)
+    return _share(lettered | (written == "none")) > share and not (written == "none").all()
 
 
 def _holds_indices(table: Table, written: pl.Series) -> bool:
@@ -147,7 +150,7 @@ def _reason_in_header(table: Table, header: str) -> str | None:
         return "derived from the models' columns"
     if _NOTE.search(words):
         return "a note on the item"
-    if _MEASURE.fullmatch(words):
+    if _MEASURE.fullmatch(words) or header in columns.output_columns(table):
         return _NO_MODEL
     return non_score_reason(header)
 
@@ -158,9 +161,8 @@ def read_answer_sheet(table: Table) -> Part:
     if not models:
         raise InputError(f"{table.name}: no column holds a model's answers or scores. Give a column for each model.")
     reader = ItemReader(table)
-    has_text = table.find(*columns.QUESTION) and (columns.target_column(table) or not columns.choice_columns(table))
-    items = reader.items(need_targets=False) if has_text else _bare_items(reader)
-    marked = _marked_answers(reader, items, models) if found.answers else _given_scores(table, items, models)
+    items = sheet_items(reader)
+    marked = marked_letters(reader, items, models) if found.answers else _given_scores(table, items, models)
 
     benchmarks = _benchmarks(table)
     about_items = pl.DataFrame(
@@ -183,7 +185,7 @@ def read_answer_sheet(table: Table) -> Part:
         sources=[table.source],
     )
     texts: dict[str, dict[str, Item]] = {}
-    if has_text:
+    if _has_text(table):
         for benchmark, item in zip(benchmarks, items, strict=True):
             texts.setdefault(benchmark, {})[item.id] = item
     return Part(replace(scores, texts=texts), lambda model, _: f"{name}, column '{scores.models[model]}'")
@@ -201,7 +203,13 @@ def _key_column(table: Table) -> str:
     return columns.target_column(table) or table.require(*columns.TARGET)
 
 
-def _bare_items(reader: ItemReader) -> list[Item]:
+def _has_text(table: Table) -> bool:
+    return bool(table.find(*columns.QUESTION) and (columns.target_column(table) or not columns.choice_columns(table)))
+
+
+def sheet_items(reader: ItemReader) -> list[Item]:
+    if _has_text(reader.table):
+        return reader.items(need_targets=False)
     targets = cells(reader.table, columns.target_column(reader.table))
     rows = zip(reader.ids(), targets, reader.families(), strict=True)
     return [Item(name, "", target or "", item_family=family) for name, target, family in rows]
@@ -218,21 +226,22 @@ def _given_scores(table: Table, items: Sequence[Item], models: Sequence[str]) ->
     return [pl.DataFrame({"target": targets, "score": table.numbers(model, flags=True)}) for model in models]
 
 
-def _marked_answers(reader: ItemReader, items: Sequence[Item], models: Sequence[str]) -> list[pl.DataFrame]:
+def marked_letters(reader: ItemReader, items: Sequence[Item], models: Sequence[str]) -> list[pl.DataFrame]:
     """For each model, its answers and the targets as letters, and its scores."""
     table = reader.table
     header = _key_column(table)
     if reader.order is OptionOrder.OURS:
         raise InputError(f"{table.name}: the choices have no order, so letters cannot be marked. Give scores instead.")
-    letters = [table.texts(model).str.extract(_LETTER).str.to_uppercase() for model in models]
+    letters = [_as_letters(table.texts(model)) for model in models]
     keys = reader.keys
     if not any(item.choices for item in items):
         unknown = Choices(tuple(f"choice {letter}" for letter in ascii_uppercase[: _choice_count(table, letters)]))
-        keys = reader.settled(header, [item.target for item in items], Form([], [unknown] * len(items)))
-    targets = pl.Series([None if key is None else ascii_uppercase[key] for key in keys], dtype=pl.String)
+        keys = reader.settled(header, [cell or "" for cell in cells(table, header)], Form([], [unknown] * len(items)))
+    targets = pl.Series(["".join(ascii_uppercase[key] for key in right) or None for right in keys], dtype=pl.String)
     if targets.null_count() == len(targets):
-        raise InputError(f"{table.name}: '{header}' names no choice. Point to the key with --column target=HEADER.")
-    if keyless := [item.id for item, key in zip(items, keys, strict=True) if key is None]:
+        problem = f"{table.name}: '{header}' names no choice."
+        raise UnclearRoleError(table, problem, {"target": table.headers}, "Give each item's right letter in it.")
+    if keyless := [item.id for item, right in zip(items, keys, strict=True) if not right]:
         message = f"there is no usable key for {count(len(keyless), 'item')} ({listing(keyless)}), so no score either."
         reader.warn("items-unmarked", message, f"Give the right letter in '{header}'.")
 
@@ -243,10 +252,27 @@ def _marked_answers(reader: ItemReader, items: Sequence[Item], models: Sequence[
         if _holds_indices(table, written.drop_nulls()):
             written = written.replace(letter_of)
         answers[model] = lettered.fill_null(written)
-    return _marked(reader, answers, targets)
+    several = targets.str.len_chars() > 1
+    if not several.any():
+        return marked_answers(reader, answers, targets)
+    if any((given.filter(several).str.len_chars() > 1).any() for given in letters):
+        reader.note("several-right-choices", "models name several choices, so an answer must name all the right ones.")
+        return marked_answers(reader, answers, targets)
+    reader.note("several-right-choices", "where several choices are right, any one of them counts.")
+    return marked_answers(reader, answers, targets, any_letter=True)
 
 
-def _marked(reader: ItemReader, answers: dict[str, pl.Series], targets: pl.Series) -> list[pl.DataFrame]:
+def _as_letters(written: pl.Series) -> pl.Series:
+    """'(b)' as B and ["C", "A"] as AC. Any other answer is null."""
+    lists = written.filter(written.str.contains(_SEVERAL_LETTERS)).unique()
+    joined = {cell: "".join(sorted(re.findall("[A-Z]", cell))) for cell in lists}
+    several = written.replace_strict(joined, default=None, return_dtype=pl.String)
+    return written.str.extract(_LETTER).str.to_uppercase().fill_null(several)
+
+
+def marked_answers(
+    reader: ItemReader, answers: dict[str, pl.Series], targets: pl.Series, *, any_letter: bool = False
+) -> list[pl.DataFrame]:
     partial = [model for model, given in answers.items() if _share(given.is_null()) > _MOST_UNANSWERED]
     if partial:
         message = f"over {_MOST_UNANSWERED:.0%} of the answers of {listing(partial)} are blank, and count as missing."
@@ -256,15 +282,18 @@ def _marked(reader: ItemReader, answers: dict[str, pl.Series], targets: pl.Serie
     frames = []
     for model, given in answers.items():
         compared = given if model in partial else given.fill_null("")
-        frames.append(pl.DataFrame({"answer": given, "target": targets, "score": (compared == targets).cast(float)}))
+        is_right = compared == targets
+        if any_letter:
+            is_right = pl.select(pl.lit(compared).is_in(pl.lit(targets).str.split(""))).to_series()
+        frames.append(pl.DataFrame({"answer": given, "target": targets, "score": is_right.cast(float)}))
     return frames
 
 
 def _choice_count(table: Table, letters: Sequence[pl.Series]) -> int:
     """Where the sheet lists no choices, the run of letters from A that the models used shows how many there were."""
     keys = table.texts(_key_column(table))
-    used = {letter for column in letters for letter in column.drop_nulls().unique()}
-    if not used or keys.str.contains(_LETTER).any():
+    used = {letter for column in letters for letter in "".join(column.drop_nulls().unique())}
+    if not used or _as_letters(keys).count():
         return len(ascii_uppercase)
     return next((place for place, letter in enumerate(ascii_uppercase) if letter not in used), len(ascii_uppercase))
 

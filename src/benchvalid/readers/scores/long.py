@@ -12,6 +12,7 @@ from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import count, listing
 from benchvalid.readers.directions import direction_headers
+from benchvalid.readers.mappings import column_flag
 from benchvalid.readers.roles import CONFIGURATION, FAMILY, RELEASE_DATE
 from benchvalid.readers.rows import one_row_per_key, outcomes
 from benchvalid.readers.scores.candidates import (
@@ -26,8 +27,9 @@ from benchvalid.readers.scores.leaderboards import cites_reports
 from benchvalid.readers.scores.main_number import is_lower_better
 from benchvalid.readers.scores.merge import ConflictError, Part
 from benchvalid.readers.scores.model_facts import model_facts
+from benchvalid.readers.scores.outputs import answer_and_key
 from benchvalid.readers.scores.path_names import PathNames, names_from_paths
-from benchvalid.readers.scores.records import Records, column_flag, refuse_missed_column
+from benchvalid.readers.scores.records import Records, refuse_missed_column
 from benchvalid.readers.scores.rows import parts_from_rows
 from benchvalid.readers.scores.wide import stated_directions
 from benchvalid.readers.tables import Table, header_key
@@ -147,6 +149,7 @@ def _optional_headers(records: Records) -> dict[str, str]:
     headers = {"item": records.item, "repeat": records.repeat}
     if not records.leaderboard:
         headers |= {role: records.table.find(role) for role in _DETAILS}
+        headers |= answer_and_key(records.table, records.score)
     return {role: header for role, header in headers.items() if header}
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -9,6 +10,7 @@ from pathlib import PurePath
 from benchvalid.core.findings import Finding
 from benchvalid.core.text import listing, name_key
 from benchvalid.errors import InputError
+from benchvalid.readers.item_text.columns import QUESTION
 from benchvalid.readers.model_like import looks_like_model, model_share
 from benchvalid.readers.roles import MODEL
 from benchvalid.readers.scores.headers import Listed, benchmark_share
@@ -21,6 +23,8 @@ _FILLER_AT_AN_END = re.compile(rf"^(?:{_FILLER}[ _.-]+)+|(?:[ _.-]+{_FILLER})+$"
 _RERUN = re.compile(r"(?:run|seed|trial|repeat|rep|attempt)[ _-]?\d+", re.IGNORECASE)
 _INNER_SUFFIX = re.compile(r"\.(?:jsonl?|csv|tsv)(?=[_.-])", re.IGNORECASE)
 """As in 'samples.jsonl_results.jsonl', which a grader named by adding to its input's name."""
+_MOSTLY_DISTINCT = 0.9
+"""Two benchmarks may have a few questions in common."""
 
 
 @dataclass(frozen=True)
@@ -121,12 +125,31 @@ def _model_name(steps: Sequence[str], file: _File) -> str:
 def _benchmarks_only(files: Sequence[_File], listed: Listed) -> list[PathNames]:
     if len(files) == 1:
         return [PathNames(benchmark=files[0].steps[-1])]
-    routes = [_unsaid(file, file.records.model) or [file.folder] for file in files]
+    of_models = _steps_of_models(files, listed)
+    routes = [
+        [step for step in _unsaid(file, file.records.model) if step not in of_models] or [file.folder] for file in files
+    ]
     names = [route[-1] for route in routes]
     if len(set(names)) < len(set(map(tuple, routes))):
         names = ["/".join(route) for route in routes]
     names = _without_shared_prefix(names, listed)
     return [PathNames(benchmark=name, repeat=file.repeat) for name, file in zip(names, files, strict=True)]
+
+
+def _steps_of_models(files: Sequence[_File], listed: Listed) -> set[str]:
+    """The steps that are only another name for their files' one model, as 'claude' is for claude-3-5-sonnet."""
+    models = [file.records.table.texts(file.records.model or "").drop_nulls().unique().to_list() for file in files]
+    files_of = Counter(model for names in models for model in names)
+    if any(len(names) != 1 for names in models) or len(files_of) == 1:
+        return set()
+    holders: dict[str, set[str]] = {}
+    for file, (model,) in zip(files, models, strict=True):
+        for step in _unsaid(file, file.records.model):
+            holders.setdefault(step, set()).add(model)
+    own = [step for step in holders if len(holders[step]) == 1 and not benchmark_share([step], listed)]
+    if max(files_of.values()) == 1 and _share_items(files):
+        return set(own)
+    return set(filter(looks_like_model, own))
 
 
 def _without_shared_prefix(names: Sequence[str], listed: Listed) -> list[str]:
@@ -218,9 +241,16 @@ def _are_benchmarks(names: Sequence[str], files: Sequence[_File], listed: Listed
     likeness = _benchmark_likeness(names, listed) or -_benchmark_likeness([files[0].folder], listed)
     if likeness or len(files) == 1:
         return likeness > 0
-    # Models take the same items, while benchmarks have their own.
-    items = [set(file.records.table.texts(file.records.item)) for file in files if file.records.item]
-    return len(set().union(*items)) == sum(map(len, items))
+    return not _share_items(files)
+
+
+def _share_items(files: Sequence[_File]) -> bool:
+    """Models take the same items, while benchmarks have their own. Questions show this better than numbers do."""
+    headers = [file.records.table.find(*QUESTION) for file in files]
+    if None in headers:
+        headers = [file.records.item for file in files]
+    items = [set(file.records.table.texts(header)) for file, header in zip(files, headers, strict=True) if header]
+    return len(set().union(*items)) < _MOSTLY_DISTINCT * sum(map(len, items))
 
 
 def _finding(named: Mapping[Table, PathNames]) -> Finding:

@@ -11,10 +11,12 @@ import numpy as np
 
 from benchvalid.core.findings import Finding
 from benchvalid.core.options.duplicates import Duplicates
-from benchvalid.core.scores import Scores
+from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 from benchvalid.readers.directions import direction_headers
+from benchvalid.readers.mappings import offering_mappings
+from benchvalid.readers.right_or_wrong import has_verdicts
 from benchvalid.readers.roles import FAMILY, PLAIN_SCORE, RELEASE_DATE, SCORE
 from benchvalid.readers.scores.answer_sheets import is_answer_sheet, read_answer_sheet
 from benchvalid.readers.scores.candidates import model_column
@@ -26,7 +28,8 @@ from benchvalid.readers.scores.lookalikes import lookalike_findings
 from benchvalid.readers.scores.main_number import number_columns
 from benchvalid.readers.scores.matrices import is_matrix, read_matrix
 from benchvalid.readers.scores.merge import Part, merge_parts
-from benchvalid.readers.scores.records import Records, find_records, has_verdicts
+from benchvalid.readers.scores.outputs import as_records
+from benchvalid.readers.scores.records import Records, find_records
 from benchvalid.readers.scores.scales import mixed_scale_findings
 from benchvalid.readers.scores.wide import read_wide
 from benchvalid.readers.tables import STANDARD_INPUT, NoTableError, Table, TableSource, read_tables
@@ -48,7 +51,23 @@ def read_scores(
     """
     if not sources:
         raise InputError("No scores were given. Name a table or a folder of item matrices.")
-    reader = _Reader(columns or {}, Listed(listed), duplicates)
+
+    def read(columns: Mapping[str, str]) -> Scores:
+        return _read(sources, _Reader(columns, Listed(listed), duplicates), listed, scorer, already_read)
+
+    def loses(scores: Scores, names: set[str]) -> bool:
+        return any(name in names and reason != NOT_LISTED for name, reason in scores.left_out.items())
+
+    return offering_mappings(read, sources, columns or {}, loses)
+
+
+def _read(
+    sources: Sequence[TableSource],
+    reader: "_Reader",
+    listed: Collection[str],
+    scorer: str | None,
+    already_read: Collection[Path],
+) -> Scores:
     for source, name in zip(sources, _names(sources), strict=True):
         folder = as_folder(source)
         if folder:
@@ -58,7 +77,7 @@ def read_scores(
     reader.note_unused_mappings()
     if scorer is not None and not any(records.table.find("scorer") for records in reader.long):
         raise InputError(f"--scorer {scorer}: no table has a 'scorer' column. Leave the option out.")
-    scores = merge_parts(reader.finish(scorer), duplicates)
+    scores = merge_parts(reader.finish(scorer), reader.duplicates)
     if np.isnan(scores.values).all():
         raise _no_scores(scores, reader.findings, listed)
     findings = (*scores.findings, *reader.findings, *left_out_findings(scores.left_out), *mixed_scale_findings(scores))
@@ -180,9 +199,10 @@ class _Reader:
             if not has_verdicts(table) and is_answer_sheet(table):
                 self.parts.append(read_answer_sheet(table))
                 continue
+            records = find_records(as_records(table), self.listed)
             if isinstance(source, str | os.PathLike) and source != STANDARD_INPUT:
-                self.paths[table] = PurePath(os.path.abspath(source))  # noqa: PTH100 (a link keeps its own name)
-            records = find_records(table, self.listed)
+                path = PurePath(os.path.abspath(source))  # noqa: PTH100 (a link keeps its own name)
+                self.paths[records.table if records else table] = path
             if records:
                 self.long.append(records)
             else:
@@ -223,7 +243,6 @@ def _no_scores(scores: Scores, findings: Sequence[Finding], listed: Collection[s
     remedy = (
         f"The benchmarks table lists {listing(listed)}; spell the names alike in both."
         if listed
-        else "Give a column of numbers for each benchmark, or the columns model, benchmark and score "
-        "(--column benchmark=HEADER maps another name)."
+        else "Give a column of numbers for each benchmark, or the columns model, benchmark and score."
     )
     return InputError(" ".join([f"{where}: no scores were found.", *details, remedy]))

@@ -1,22 +1,20 @@
 """Finding which column plays which role, in a table with one score on each row."""
 
-import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from benchvalid.core.text import listing
-from benchvalid.errors import InputError
+from benchvalid.readers.mappings import UnclearRoleError
+from benchvalid.readers.right_or_wrong import is_right_or_wrong
 from benchvalid.readers.roles import AGENT, BENCHMARK, ITEM, LOOSE_ITEM, PLAIN_SCORE, REPEAT, SCORE
 from benchvalid.readers.rows import RERUNS
 from benchvalid.readers.scores.candidates import model_column
 from benchvalid.readers.scores.headers import Listed, benchmark_share
 from benchvalid.readers.scores.main_number import Fit, best_fitting, fit, number_columns
 from benchvalid.readers.tables import Table
-from benchvalid.readers.tables.numbers import is_missing
 
-_RIGHT_OR_WRONG = ("0", "1", "0.0", "1.0", "true", "false")
 _MANY_TASKS = 20
 """More tasks than this, each scored 0 or 1, are items and not benchmarks."""
 _MANY_ROWS_PER_KEY = 1.5
@@ -75,12 +73,6 @@ def _naming_columns(table: Table, score: str | None, listed: Listed) -> tuple[st
     return model, benchmark, item
 
 
-def has_verdicts(table: Table) -> bool:
-    """Whether a column such as `correct` marks each row right or wrong, as in one model's records."""
-    score = table.find(*SCORE)
-    return score is not None and _is_right_or_wrong(table, score)
-
-
 def _grouping_name(table: Table, item: str | None) -> str | None:
     """A `name` column, such as the keys of a JSON object become, unless it is each item's own title."""
     header = table.find("name")
@@ -103,7 +95,7 @@ def _has_one_score_a_row(
 
 
 def _is_one_models_file(table: Table, benchmark: str | None, item: str | None, score: str, repeat: str | None) -> bool:
-    if item and (repeat or _is_right_or_wrong(table, score)):
+    if item and (repeat or is_right_or_wrong(table, score)):
         return True
     # Other columns of numbers would be models, unless their headers name measures too.
     only_measures = all(fit(header) is not Fit.UNKNOWN for header in number_columns(table, (benchmark, item, repeat)))
@@ -114,15 +106,9 @@ def _holds_benchmarks(table: Table, header: str, listed: Listed) -> bool:
     return benchmark_share(table.texts(header).drop_nulls().unique(maintain_order=True).to_list(), listed) > 0.5
 
 
-def _is_right_or_wrong(table: Table, header: str) -> bool:
-    values = table.texts(header).drop_nulls().unique()
-    values = values.filter(~is_missing(values))
-    return not values.is_empty() and values.str.to_lowercase().is_in(_RIGHT_OR_WRONG).all()
-
-
 def _loose_item(table: Table, model: str | None, benchmark: str | None, score: str, listed: Listed) -> str | None:
     """A column such as `id`, if its values behave like items."""
-    binary = _is_right_or_wrong(table, score)
+    binary = is_right_or_wrong(table, score)
     for header in filter(None, map(table.find, LOOSE_ITEM)):
         if _behaves_like_items(table, header, model, benchmark, binary):
             return header
@@ -159,13 +145,8 @@ def _only_plausible_score(table: Table, numbers: Sequence[str]) -> str:
         return fitting[0]
     if not fitting:
         return table.require(*SCORE)
-    flags = " or ".join(column_flag("score", header) for header in fitting[:4])
-    raise InputError(f"{table.name}: it is unclear which column holds the score. {_seen(table)} Add {flags}.")
-
-
-def column_flag(role: str, header: str) -> str:
-    """The option as it must be typed in a shell."""
-    return f"--column {shlex.quote(f'{role}={header}')}"
+    problem = f"{table.name}: it is unclear which column holds the score. {_seen(table)}"
+    raise UnclearRoleError(table, problem, {"score": fitting}, "A column headed 'score' needs no option.")
 
 
 def _seen(table: Table) -> str:
@@ -185,14 +166,17 @@ def refuse_missed_column(table: Table, keys: Sequence[str], scores: Collection[s
         for header in table.headers
         if header not in keys and header not in scores and not table.texts(header).str.contains(r"^-?\d*\.\d+%?$").any()
     }
+    if distinct > 1:
+        # Models share their items and benchmarks. An id that each row has to itself would hide their reruns.
+        apart = {header: rows for header, rows in apart.items() if table.texts(header).n_unique() < table.height}
     most = max(apart.values(), default=0)
     if most < _MANY_ROWS_PER_KEY * distinct:
         return
     # Of the columns that do it, the one with the fewest values is likelier to be a name than free text.
     header = min((name for name in apart if apart[name] == most), key=lambda name: table.texts(name).n_unique())
     same = f"the same {listing(map(repr, keys))}" if keys else "no name"
-    choices = " ".join(f"If it names the {role}, add {column_flag(role, header)}." for role in roles)
-    raise InputError(
+    problem = (
         f"{table.name}: several rows have {same}, and the column '{header}' tells them apart, "
-        f"but its role is unclear. {_seen(table)} {choices} {RERUNS}"
+        f"but its role is unclear. {_seen(table)}"
     )
+    raise UnclearRoleError(table, problem, {role: [header] for role in (*roles, "setup")}, RERUNS)

@@ -66,6 +66,8 @@ def lay_out(sheet: Sheet, name: str, expected: Collection[str]) -> Layout:
     if not len(rows):
         raise InputError(f"{name}: there is a header but no rows. Give a table with at least one row.")
     columns, unnamed = _named_columns(sheet, name, headers, keep, used=(filled & keep).any(axis=1))
+    columns, twins = _with_twins_apart(name, columns)
+    findings += twins
     written = _as_written(sheet, headers, rows, columns)
     if sheet.cells.str.contains(r"</[aA]>|\]\(").any():
         columns = {header: without_links(header, cells) for header, cells in columns.items()}
@@ -135,8 +137,31 @@ def _named_columns(
         if twin not in columns:
             columns[header] = cells
         elif not columns[twin].equals(cells):
-            raise InputError(f"{name}: two columns are headed '{header}' and they differ. Rename or remove one.")
+            if header in columns or all(map(_holds_numbers, (cells, columns[twin]))):
+                raise InputError(f"{name}: two columns are headed '{header}' and they differ. Rename or remove one.")
+            columns[header] = cells
     return columns, frozenset(unnamed)
+
+
+def _holds_numbers(cells: pl.Series) -> bool:
+    return 2 * cells.str.contains(f"^{_NUMBER.pattern}$").sum() > cells.count()
+
+
+def _with_twins_apart(name: str, columns: dict[str, pl.Series]) -> tuple[dict[str, pl.Series], list[Finding]]:
+    """Of columns such as 'model' and 'Model', the one that says most keeps its header, and so takes its role."""
+    twins: dict[str, list[str]] = {}
+    for header in columns:
+        twins.setdefault(name_key(header), []).append(header)
+    renamed, findings = {}, []
+    for headers in (headers for headers in twins.values() if len(headers) > 1):
+        best, *others = sorted(headers, key=lambda header: (-columns[header].count(), -columns[header].n_unique()))
+        for number, header in enumerate(others, 2):
+            renamed[header] = f"{header} ({number})"
+            message = f"{name} has both '{best}' and '{header}', and they differ. '{best}' was preferred."
+            remedy = f"For --column, the other is called '{renamed[header]}'."
+            is_plain = columns[best].count() > columns[header].count()
+            findings.append(Finding("twin-columns", "info" if is_plain else "warning", name, message, remedy))
+    return {renamed.get(header, header): cells for header, cells in columns.items()}, findings
 
 
 def _row(sheet: Sheet, row: int) -> list[str | None]:

@@ -28,6 +28,16 @@ _FALSE = ("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso", "nein"
 _BLOCK_CELLS = 500_000
 
 
+class MissingColumnError(InputError):
+    """No column is known to play a role. `readers.mappings` finds out whether another header would do."""
+
+    def __init__(self, table: "Table", role: str) -> None:
+        self.table, self.role = table, role
+        headers = listing(map(repr, table.headers), 12)
+        self.problem = f"{table.name}: there is no '{role}' column. The headers are {headers}."
+        super().__init__(f"{self.problem} Rename one, or point to it with --column {role}=HEADER.")
+
+
 class Table:
     """Made by `read_table`. A `header` argument is one of `headers`, as `find` and `require` return them."""
 
@@ -58,11 +68,15 @@ class Table:
         self._by_key = {header_key(header): header for header in reversed(self.headers)}
 
     def find(self, name: str, *aliases: str) -> str | None:
-        """The header for our column `name`. A mapping that names no header here may be meant for another file."""
+        """The header for our column `name`. An empty column yields to a later alias that has values.
+
+        A mapping that names no header here may be meant for another file.
+        """
         if (mapped := self._mapped.get(header_key(name))) in self._by_key:
             return self._by_key[mapped]
         keys = (key for key in map(header_key, (name, *aliases)) if key not in self._mapped.values())
-        return next((self._by_key[key] for key in keys if key in self._by_key), None)
+        found = [self._by_key[key] for key in keys if key in self._by_key]
+        return min(found, key=lambda header: not self._cells[header].count(), default=None)
 
     def has(self, header: str) -> bool:
         """Whether the file itself has this header, whatever `columns` maps."""
@@ -70,10 +84,7 @@ class Table:
 
     def require(self, name: str, *aliases: str) -> str:
         if (header := self.find(name, *aliases)) is None:
-            raise InputError(
-                f"{self.name}: there is no '{name}' column. The headers are {listing(map(repr, self.headers), 12)}. "
-                f"Rename one, or point to it with --column {name}=HEADER."
-            )
+            raise MissingColumnError(self, name)
         return header
 
     def place(self, row_index: int, header: str | None = None) -> str:
@@ -169,6 +180,11 @@ class Table:
         table = Table(self.name, self.source, layout, unit=self._unit, delimiter=self._delimiter, columns={})
         table._place = place
         return table
+
+    def derived(self, columns: Mapping[str, pl.Series], rows: Sequence[int]) -> "Table":
+        """A table of other text `columns`, whose rows come from these `rows` and keep their places in the file."""
+        layout = Layout(dict(columns), self._lines[list(rows)], frozenset(), self.findings)
+        return Table(self.name, self.source, layout, unit=self._unit, delimiter=self._delimiter, columns=self._mapped)
 
     def _numbers(self, cells: pl.Series, headers: Sequence[str], within: pl.Series | None) -> pl.Series:
         @cache

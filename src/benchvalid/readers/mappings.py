@@ -1,0 +1,103 @@
+"""Refusing a table whose columns' roles are unclear. A `--column` is offered only once it has been seen to work."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from benchvalid.errors import InputError
+from benchvalid.readers.right_or_wrong import is_right_or_wrong
+from benchvalid.readers.streams import is_stream
+from benchvalid.readers.tables import STANDARD_INPUT, Table, TableSource
+from benchvalid.readers.tables.numbers import is_missing
+from benchvalid.readers.tables.table import MissingColumnError
+
+Read = TypeVar("Read")
+
+_MOST_TRIALS = 12
+"""Each trial reads the input again."""
+_MOST_OFFERS = 4
+RENAME = "The file can be mended by adding or renaming a column."
+_UNTRIED = "Each column can also be named with --column ROLE=HEADER."
+_FRACTION = r"^-?\d*\.\d+%?$"
+_WORDED = ("model", "judge", "scorer", "question", "first", "second")
+_NEVER_FRACTIONS = ("item", "benchmark", "repeat")
+_MAY_HAVE_BLANKS = ("winner", "reply", "setup")
+"""In these a blank says something. In any other it would cost its row."""
+
+
+class UnclearRoleError(InputError):
+    """`candidates` are the headers that might play each role. `remedy` is one that needs no mapping."""
+
+    def __init__(self, table: Table, problem: str, candidates: Mapping[str, Sequence[str]], remedy: str) -> None:
+        super().__init__(f"{problem} {remedy}")
+        self.table, self.problem, self.candidates, self.remedy = table, problem, candidates, remedy
+
+
+def column_flag(role: str, header: str) -> str:
+    """The option as it must be typed in a shell."""
+    return f"--column {shlex.quote(f'{role}={header}')}"
+
+
+def offering_mappings(
+    read: Callable[[Mapping[str, str]], Read],
+    sources: Sequence[TableSource],
+    columns: Mapping[str, str],
+    loses: Callable[[Read, set[str]], bool] | None = None,
+) -> Read:
+    """`read(columns)`. If that is refused over a role, each likely header is tried, and the refusal names the good.
+
+    `loses` says whether a reading left out any of these names, which are the cells of the column on trial.
+    """
+    try:
+        return read(columns)
+    except MissingColumnError as missing:
+        unclear = UnclearRoleError(missing.table, missing.problem, {missing.role: missing.table.headers}, RENAME)
+    except UnclearRoleError as error:
+        unclear = error
+    if any(map(_is_used_up, sources)):
+        raise InputError(f"{unclear} {_UNTRIED}")
+
+    trials = list(_worth_trying(unclear))
+    offers: dict[str, list[str]] = {}
+    lack_another = 0
+    for role, header in trials[:_MOST_TRIALS]:
+        try:
+            result = read({**columns, role: header})
+        except MissingColumnError:
+            lack_another += 1
+        except InputError:
+            continue
+        else:
+            if not (loses and loses(result, set(unclear.table.texts(header).drop_nulls()))):
+                offers.setdefault(role, []).append(column_flag(role, header))
+    said = [f"To name the {role}, add {' or '.join(flags[:_MOST_OFFERS])}." for role, flags in offers.items()]
+    # No one mapping can work where two columns are missing.
+    if len(trials) > _MOST_TRIALS or (not offers and 2 * lack_another > len(trials)):
+        said.append(_UNTRIED)
+    raise InputError(" ".join([unclear.problem, *said, unclear.remedy]))
+
+
+def _is_used_up(source: TableSource) -> bool:
+    """Standard input is remembered, and any other pipe is not."""
+    return isinstance(source, str | os.PathLike) and os.fspath(source) != STANDARD_INPUT and is_stream(source)
+
+
+def _worth_trying(unclear: UnclearRoleError) -> Iterator[tuple[str, str]]:
+    table = unclear.table
+    for role, candidates in unclear.candidates.items():
+        filled = {
+            header: (~is_missing(table.texts(header))).sum() for header in candidates if _fits(table, role, header)
+        }
+        needed = max(filled.values(), default=0) if role == "score" else table.height
+        yield from ((role, header) for header in filled if filled[header] >= needed or role in _MAY_HAVE_BLANKS)
+
+
+def _fits(table: Table, role: str, header: str) -> bool:
+    """Whether the cells are of the kind that the role takes."""
+    is_numeric = (table.numeric_share(header) or 0) >= 0.5
+    if role == "score":
+        return is_numeric or is_right_or_wrong(table, header)
+    if role in _NEVER_FRACTIONS:
+        return not table.texts(header).str.contains(_FRACTION).any()
+    return not (is_numeric and role in _WORDED)

@@ -1,0 +1,90 @@
+"""A file of one model's outputs: a row for each item, with its key and what the model answered."""
+
+import polars as pl
+
+from benchvalid.readers.item_text import columns
+from benchvalid.readers.item_text.read import ItemReader
+from benchvalid.readers.roles import BENCHMARK, ITEM, LOOSE_ITEM, MODEL, REPEAT, SCORE
+from benchvalid.readers.scores.answer_sheets import holds_letters, marked_answers, marked_letters, sheet_items
+from benchvalid.readers.scores.main_number import Fit, fit, number_columns
+from benchvalid.readers.tables import NoTableError, Table
+
+_NEARLY_ALL = 0.9
+"""With fewer bare letters or labels than this share, the outputs need a scorer that can read a sentence."""
+_NAMING = {"model": MODEL, "benchmark": BENCHMARK, "repeat": REPEAT, "question": columns.QUESTION}
+
+
+def as_records(table: Table) -> Table:
+    """The outputs with the item and the score that they may lack. Any other table stays as it is."""
+    is_scored = bool(table.find(*SCORE)) or any(fit(header) is not Fit.UNKNOWN for header in number_columns(table))
+    outputs = columns.output_columns(table)
+    added: dict[str, pl.Series] = {}
+    reader = ItemReader(table)
+    if outputs and not is_scored:
+        added |= _marks(reader)
+    is_about_items = outputs or (columns.target_column(table) and table.find(*columns.QUESTION))
+    if is_about_items and (added or table.find(*SCORE)) and not table.find(*ITEM, *LOOSE_ITEM):
+        added["item"] = _items(table)
+    if not added:
+        return table
+    kept = {header: table.texts(header) for header in table.headers if header not in map(table.find, added)}
+    records = table.derived(kept | added, range(table.height))
+    records.findings = tuple(reader.findings)
+    return records
+
+
+def markable_output(table: Table) -> str | None:
+    """The column of outputs that can be marked by comparing it with the key."""
+    if columns.target_column(table) is None:
+        return None
+    filled = [header for header in columns.output_columns(table) if table.texts(header).count()]
+    lettered = [header for header in filled if holds_letters(table.texts(header).drop_nulls(), _NEARLY_ALL)]
+    return next((header for header in filled if _holds_labels(table, header) or header in lettered), None)
+
+
+def answer_and_key(table: Table, score: str) -> dict[str, str]:
+    """The headers of the `answer` and the `target`, where the rows that are right show which columns those are."""
+    key = columns.target_column(table)
+    if key is None or table.find("answer") not in (None, key):
+        return {}
+    is_right = table.texts(score).str.to_lowercase().is_in(["1", "1.0", "true"])
+    for header in columns.output_columns(table):
+        agrees = (table.texts(header) == table.texts(key)).filter(is_right)
+        if agrees.sum() > _NEARLY_ALL * len(agrees):
+            return {"answer": header, "target": key}
+    return {}
+
+
+def _labels(table: Table, header: str | None) -> pl.Series:
+    """One spelling for 'Yes.' and 'yes', and for 1.0 and 1."""
+    return table.texts(header or "").str.to_uppercase().str.strip_chars("(). ").str.replace(r"^(-?\d+)\.0$", "$1")
+
+
+def _holds_labels(table: Table, header: str) -> bool:
+    """Whether the keys are a few classes, and the outputs name them."""
+    keys, given = _labels(table, columns.target_column(table)).drop_nulls(), _labels(table, header).drop_nulls()
+    return 2 * keys.n_unique() <= len(keys) and given.is_in(keys.implode()).sum() > _NEARLY_ALL * len(given)
+
+
+def _marks(reader: ItemReader) -> dict[str, pl.Series]:
+    table = reader.table
+    header, key = markable_output(table), columns.target_column(table)
+    if header is None:
+        if number_columns(table, (key, *map(table.find, (*ITEM, *LOOSE_ITEM)), *columns.output_columns(table))):
+            return {}
+        raise NoTableError(f"{table.name} holds a model's outputs and no scores. `benchvalid score` can mark them.")
+    if _holds_labels(table, header):
+        (marks,) = marked_answers(reader, {header: _labels(table, header)}, _labels(table, key))
+    else:
+        (marks,) = marked_letters(reader, sheet_items(reader), [header])
+    reader.note("outputs-marked", f"there are no scores, so '{header}' was marked against '{key}'.")
+    return {column.name: column for column in marks.cast(pl.String)}
+
+
+def _items(table: Table) -> pl.Series:
+    """Each row's question, or failing that its position among its model's rows."""
+    cells = {role: columns.cells(table, table.find(*headers)) for role, headers in _NAMING.items()}
+    names = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+    if not names["question"].has_nulls() and not names.is_duplicated().any():
+        return names["question"]
+    return names.select(pl.int_range(pl.len()).over("model", "benchmark", "repeat").cast(pl.String)).to_series()
