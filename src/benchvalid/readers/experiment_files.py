@@ -6,13 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from benchvalid.core.encoding import encoding_of
 from benchvalid.core.findings import Finding
 from benchvalid.core.items import Item, OptionOrder
+from benchvalid.core.limits import read_file
 from benchvalid.core.provenance import Source
 from benchvalid.errors import InputError
 from benchvalid.readers.item_text import ItemFile, read_items
 from benchvalid.readers.item_text.from_logs import read_logged_items
-from benchvalid.readers.logs.files import encoding_of
 from benchvalid.readers.tables import read_table
 
 _NESTED_FIELDS = ("paraphrases", "template_paraphrases", "variables", "distractors", "labels")
@@ -66,7 +67,7 @@ class ExperimentFiles:
         """A template, without the line break that editors put at the end of a file."""
         path = self.folder / name
         try:
-            content = path.read_bytes()
+            content = read_file(path)
             text = content.decode(encoding_of(content))
         except OSError as error:
             raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error

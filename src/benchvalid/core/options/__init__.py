@@ -1,6 +1,5 @@
 """Each command's options, checked in one place for flags, config files and keywords. Imports no numerical library."""
 
-import codecs
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +7,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from benchvalid.core.encoding import encoding_of
+from benchvalid.core.limits import read_file
 from benchvalid.core.text import nearest
 from benchvalid.errors import InputError
 
@@ -78,9 +79,8 @@ class Checked(BaseModel):
 def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file, also as Windows editors save it."""
     try:
-        content = path.read_bytes()
-        is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return tomllib.loads(content.decode("utf-16" if is_utf16 else "utf-8-sig"))
+        content = read_file(path)
+        return tomllib.loads(content.decode(encoding_of(content)))
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
     except UnicodeDecodeError as error:

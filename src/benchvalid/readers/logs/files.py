@@ -13,15 +13,15 @@ from zipfile import ZipFile, ZipInfo
 import zstandard
 from pydantic_core import from_json
 
+from benchvalid.core.encoding import encoding_of
+from benchvalid.core.limits import MOST_BYTES, MOST_EXPANSION, MOST_RECORD_BYTES, most_unpacked
 from benchvalid.core.text import listing
 
 Reducers = Mapping[str, Callable[[Any], Any]]
 """By the key of a top-level list, a function that shrinks each element as it is read."""
 WHOLE_DOCUMENT = ""
 """The key in `Reducers` for a document that is itself a list."""
-MOST_RECORD_BYTES = 2**28
-MOST_EXPANSION, FREE_EXPANSION = 500, 2**32
-"""An archive may unpack to this many times its size, or to this many bytes."""
+_SAMPLED_BYTES = 2**12
 _STORED, _DEFLATED, _ZSTD = 0, 8, 93
 _NAME_LENGTH_OFFSET = 26
 """Where a zip member's header gives the lengths of its name and its extra field, which come before its data."""
@@ -45,15 +45,10 @@ def parse(content: bytes) -> Any:
         return json.loads(content)
 
 
-def encoding_of(start: bytes) -> str:
-    """Windows tools save UTF-16, or UTF-8 with a byte order mark."""
-    return "utf-16" if start.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-
-
 def read_json(path: Path, reducers: Reducers | None = None) -> Any:
     """A JSON file of any size, so long as `reducers` shrink its long lists."""
     with path.open("rb") as raw:
-        encoding = encoding_of(raw.read(2))
+        encoding = encoding_of(raw.read(_SAMPLED_BYTES))
     with path.open(encoding=encoding) as file:
         return _Stream(file).document(reducers or {})
 
@@ -190,7 +185,8 @@ class Archive:
         sizes = [member.file_size for member in self.members.values()]
         if max(sizes, default=0) > MOST_RECORD_BYTES:
             raise DamagedError(_TOO_LARGE)
-        if sum(sizes) > max(FREE_EXPANSION, MOST_EXPANSION * file.seek(0, os.SEEK_END)):
+        # Only one member is held at a time, so an archive may hold more than a table.
+        if sum(sizes) > max(MOST_BYTES, most_unpacked(file.seek(0, os.SEEK_END))):
             raise DamagedError(f"it unpacks to over {MOST_EXPANSION} times its size, which is the limit")
 
     def read(self, name: str) -> Any:

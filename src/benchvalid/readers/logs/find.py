@@ -147,6 +147,8 @@ def _describe(error: Exception) -> str:
         return f"it cannot be read ({error.strerror})"
     if isinstance(error, BadZipFile | UnicodeError):
         return "it is cut short or is not what its name says"
-    if isinstance(error, RecursionError | MemoryError):
+    if isinstance(error, MemoryError):
+        return "there is not enough memory to read it"
+    if isinstance(error, RecursionError):
         return "it is nested deeper than the limit of several hundred levels"
     return f"a field is missing or has the wrong type ({type(error).__name__}: {stable_text(str(error))[:80]})"

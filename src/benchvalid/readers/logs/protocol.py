@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, Self
 
+from benchvalid.core.encoding import encoding_of
 from benchvalid.core.runs import CONDITIONS, Run
-from benchvalid.readers.logs.files import Reducers, encoding_of, read_json
+from benchvalid.readers.logs.files import Reducers, read_json
 from benchvalid.readers.logs.values import text
 
 _START_BYTES = 2**16

@@ -1,5 +1,6 @@
 """JSON and JSON Lines."""
 
+import io
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -9,17 +10,13 @@ import numpy as np
 import polars as pl
 
 from benchvalid.core.findings import Finding, finding_about
+from benchvalid.core.limits import DEEPEST_NESTING, LARGEST_DOCUMENT, check_lines, check_shape
 from benchvalid.core.text import count, listing, name_key
 from benchvalid.errors import InputError
 from benchvalid.readers.tables.frames import cell_text, read_polars
 from benchvalid.readers.tables.nested import dotted_columns
 from benchvalid.readers.tables.records import Records, find_records, with_values_beside
 from benchvalid.readers.tables.sheet import Sheet, cells_of_columns, cells_of_rows
-
-LARGEST_DOCUMENT = 500_000_000
-"""Bytes. A document is held in memory whole, at several times its size."""
-DEEPEST_NESTING = 100
-MOST_EMPTY_CELLS = 50_000_000
 
 _LARGE = 5_000_000
 _START = re.compile(
@@ -53,6 +50,7 @@ def read_json(content: bytes, name: str, expected: Collection[str], part: str | 
     try:
         if part or not _is_lines(content, name):
             return _read_document(content, name, expected, part)
+        check_lines(content)
         quick = _parse_flat(content) if len(content) > _LARGE else None
         return quick or _sheet(_lines(content, name), name, "line")
     except UnicodeError as error:
@@ -144,6 +142,7 @@ def _columns(records: Iterable[tuple[int, object]], name: str, unit: str) -> tup
         for key, value in record.items():
             if key not in spellings:
                 spellings[key] = first.setdefault(name_key(key), key)
+                check_shape(len(lines), len(first), filled)
             column = columns.setdefault(spellings[key], [])
             if len(column) > len(lines):
                 raise InputError(f"{name}, {unit} {line}: '{key}' is given in two spellings. Keep one.")
@@ -151,17 +150,16 @@ def _columns(records: Iterable[tuple[int, object]], name: str, unit: str) -> tup
             column.append(value)
         lines.append(line)
         filled += len(record)
-        if len(lines) * len(columns) - filled > MOST_EMPTY_CELLS:
-            raise InputError(f"{name}, {unit} {line}: the records share too few keys. Give each the same keys.")
+        check_shape(len(lines), len(columns), filled)
     for column in columns.values():
         column.extend([None] * (len(lines) - len(column)))
     return columns, lines
 
 
 def _lines(content: bytes, name: str) -> Iterator[tuple[int, object]]:
-    for line, text in enumerate(content.split(b"\n"), 1):
+    for line, text in enumerate(io.BytesIO(content), 1):
         if text.strip():
-            yield line, _parse(text, name, line, "Write one whole record on each line.")
+            yield line, _parse(text.rstrip(), name, line, "Write one whole record on each line.")
 
 
 def _parse(text: bytes, name: str, line: int, remedy: str) -> object:
@@ -194,7 +192,10 @@ def _has_parts(value: object) -> bool:
 def _parse_flat(content: bytes) -> Sheet | None:
     """Parse plain records, one to a line; None for anything else, which is read or explained line by line."""
     try:
-        frame = pl.read_ndjson(content, infer_schema_length=None)
+        # Records that share few keys would fill the memory with empty cells, so the keys are counted first.
+        schema = pl.scan_ndjson(content, infer_schema_length=None).collect_schema()
+        check_shape(content.count(b"\n"), len(schema), content.count(b":"))
+        frame = pl.read_ndjson(content, schema=schema)
     except pl.exceptions.PolarsError:
         return None
     plain = (

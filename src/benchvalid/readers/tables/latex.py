@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 
 from benchvalid.errors import InputError
 from benchvalid.readers.tables.numbers import is_number
+from benchvalid.readers.tables.scripts import SEAM, flattened, script
 from benchvalid.readers.tables.sheet import Sheet, TextRow, sheet_of_text
 
 _COMMENT = re.compile(r"(\\.)|%.*")
 _ENVIRONMENT = re.compile(r"\\(begin|end)\{(tabular[*xy]?|longtable|tblr|NiceTabular)\}")
 _WITH_WIDTH = ("tabular*", "tabularx", "tabulary")
-_TOKEN = re.compile(r"\\(?:begin|end)\{[\w*]++\}|\\[A-Za-z]++\*?|\\.|[^\\{}&\[\]()^$~\s]++|\s++|.", re.DOTALL)
+_TOKEN = re.compile(r"\\(?:begin|end)\{[\w*]++\}|\\[A-Za-z]++\*?|\\.|[^\\{}&\[\]()^_$~\s]++|\s++|.", re.DOTALL)
 _ROW_ENDS = ("\\\\", "\\tabularnewline")
 _DEEPEST_GROUP = 50
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SCRIPTS = {"textsuperscript": True, "tnote": True, "textsubscript": False}
+"""Whether each raises its argument, or lowers it."""
 _HIDDEN_ARGUMENTS = {
     **dict.fromkeys(("toprule", "midrule", "bottomrule", "addlinespace", "makecell", "shortstack", "thead"), 0),
-    **dict.fromkeys(("cite", "citep", "citet", "citealp", "parencite", "footnote", "tnote", "textsuperscript"), 1),
+    **dict.fromkeys(("cite", "citep", "citet", "citealp", "parencite"), 1),
     **dict.fromkeys(("cline", "cmidrule", "cdashline", "hhline", "Xhline", "noalign", "label", "ref", "caption"), 1),
     **dict.fromkeys(("color", "textcolor", "cellcolor", "rowcolor", "colorbox", "href", "includegraphics"), 1),
     **dict.fromkeys(("hspace", "vspace", "phantom", "hphantom", "rotatebox", "scalebox", "raisebox", "parbox"), 1),
@@ -32,7 +34,22 @@ _SYMBOLS = {
     "dagger": "†",
     "dag": "†",
     "ddagger": "‡",
+    "ddag": "‡",
+    "textdagger": "†",
+    "textdaggerdbl": "‡",
     "ast": "*",
+    "star": "⋆",
+    "S": "§",
+    "P": "¶",
+    "spadesuit": "♠",
+    "clubsuit": "♣",
+    "diamondsuit": "♢",
+    "diamond": "◇",
+    "blacktriangle": "▲",
+    "blacktriangledown": "▼",
+    "textuparrow": "↑",
+    "textdownarrow": "↓",
+    "textpm": "±",
     "times": "×",
     "sim": "~",
     "approx": "≈",
@@ -55,8 +72,8 @@ _SYMBOLS = {
     " ": " ",
     ",": " ",
     ";": " ",
-    "\\": " ",
-    "newline": " ",
+    "\\": SEAM + " ",
+    "newline": SEAM + " ",
 }
 _STYLES = re.compile(
     r"""  text\w+ | math\w+ | (?:bf|it|em|sc|tt|rm|sf|sl)(?:series|shape|family)? | bm | emph | ul
@@ -90,6 +107,17 @@ def read_latex(text: str, name: str) -> list[Sheet]:
     return sheets
 
 
+def math_text(source: str) -> str | None:
+    """What a piece of mathematics prints, ready for `flattened`. None if it uses a command that is not known here."""
+    known = (*_SYMBOLS, *_SCRIPTS, *_HIDDEN_ARGUMENTS)
+    if not all(command in known or _STYLES.fullmatch(command) for command in re.findall(r"\\([A-Za-z]+)", source)):
+        return None
+    try:
+        return _Tokens(f"{{{source}}}", 1, "", is_math=True).printed(_Cell())
+    except InputError:
+        return None
+
+
 def _bodies(text: str, name: str) -> Iterator[tuple[str, int]]:
     """Each outermost table with its first line's number. A table inside a cell only breaks that cell's lines."""
     depth, start, line = 0, 0, 1
@@ -112,7 +140,8 @@ def _bodies(text: str, name: str) -> Iterator[tuple[str, int]]:
 class _Tokens:
     """A cursor over LaTeX source that counts lines."""
 
-    def __init__(self, text: str, line: int, name: str) -> None:
+    def __init__(self, text: str, line: int, name: str, *, is_math: bool = False) -> None:
+        self.is_math = is_math
         self.left = _TOKEN.findall(text)[::-1]
         self.line = line
         self.name = name
@@ -144,18 +173,19 @@ class _Tokens:
             raise InputError(f"{self.name}, line {self.line}: the braces are nested too deeply. Simplify the cell.")
         token = self.take()
         if token == "{":
-            return self._until("}", cell, depth)
-        if token == "^":
-            raised = self.argument(cell, depth + 1)
-            return raised.translate(_RAISED)
+            return SEAM + self._until("}", cell, depth) + SEAM
+        if token == "$":
+            self.is_math = not self.is_math
+            return SEAM
+        # Outside mathematics, a bare underscore is part of a name that somebody forgot to escape.
+        if token == "^" or (token == "_" and (self.is_math or self.comes("{"))):
+            return script(self.argument(cell, depth + 1), raised=token == "^")
         if token.startswith("\\begin{"):
             self.argument(_Cell(), depth + 1)
             return self._until(token.replace("begin", "end", 1), cell, depth)
         if token.startswith("\\"):
             return self._command(token[1:].removesuffix("*"), cell, depth + 1)
-        if token.endswith("_") and self.comes("{"):
-            return f"{token[:-1]} "
-        return {"$": "", "~": " ", "}": ""}.get(token, token)
+        return {"~": " ", "}": ""}.get(token, token)
 
     def _until(self, closing: str, cell: _Cell, depth: int) -> str:
         line, parts = self.line, []
@@ -168,7 +198,7 @@ class _Tokens:
 
     def _command(self, command: str, cell: _Cell, depth: int) -> str:
         if command in ("multicolumn", "multirow"):
-            size = self.argument(cell, depth).strip()
+            size = flattened(self.argument(cell, depth)).strip()
             span = int(size) if re.fullmatch(r"-?\d{1,3}", size) else 1
             if command == "multicolumn":
                 cell.across = max(span, 1)
@@ -177,6 +207,13 @@ class _Tokens:
             self.argument(_Cell(), depth)
             self.skip_options()
             return ""
+        if command in _SCRIPTS:
+            return script(self.argument(cell, depth), raised=_SCRIPTS[command])
+        if command in ("footnote", "footnotemark", "tablefootnote"):
+            self.skip_options()
+            if command != "footnotemark":
+                self.argument(_Cell(), depth)
+            return "*"
         if command in _HIDDEN_ARGUMENTS:
             self.skip_options()
             if command == "cmidrule":
@@ -187,7 +224,7 @@ class _Tokens:
         if command in _SYMBOLS:
             return _SYMBOLS[command]
         if _STYLES.fullmatch(command):
-            return ""
+            return SEAM if command.isalpha() else ""
         # A paper's own macro either wraps a value, as \best{86.1} does, or stands for a name, as \ours does.
         wraps = self.left[-1:] == ["{"] and self.left[-2:-1] != ["}"]
         if not wraps:
@@ -210,10 +247,10 @@ def _rows(body: str, first_line: int, name: str) -> Iterator[tuple[int, list[_Ce
     while tokens.left:
         if tokens.left[-1] not in ("&", *_ROW_ENDS):
             parts.append(tokens.printed(cells[-1]))
-            if not line and parts[-1].strip():
+            if not line and flattened(parts[-1]).strip():
                 line = tokens.line
             continue
-        cells[-1].text, parts = " ".join("".join(parts).split()), []
+        cells[-1].text, parts = " ".join(flattened("".join(parts)).split()), []
         if tokens.take() == "&":
             cells.append(_Cell())
             continue

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -35,6 +35,8 @@ class Layout:
     findings: tuple[Finding, ...]
     written: Callable[[str], pl.Series | None] | None = None
     """Gives a column before stripping, if the format keeps spaces."""
+    written_as: dict[str, str] = field(default_factory=dict)
+    """Each header that lost a footnote mark, by its spelling in the file."""
 
 
 def lay_out(sheet: Sheet, name: str, expected: Collection[str]) -> Layout:

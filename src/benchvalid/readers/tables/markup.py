@@ -5,6 +5,9 @@ import re
 
 import polars as pl
 
+from benchvalid.readers.tables.latex import math_text
+from benchvalid.readers.tables.numbers import is_number
+from benchvalid.readers.tables.scripts import SEAM, flattened, script
 from benchvalid.readers.tables.sheet import header_key, stripped
 
 _ANCHOR = re.compile(r"<a\b[^<>]*+>((?:[^<]|<(?!/?a\b))*+)</a>", re.IGNORECASE)
@@ -15,10 +18,17 @@ _LINK = re.compile(
     re.VERBOSE,
 )
 _IMAGE = re.compile(rf"!{_LINK.pattern}", re.VERBOSE)
-_FOOTNOTE = re.compile(r"<sup>[^<]*+</sup>|\[\^\w++\]", re.IGNORECASE)
+_SCRIPT = re.compile(r"<su([pb])\b[^<>]*+>((?:[^<]|<(?!/?su[pb]\b))*+)</su\1>", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"\[\^(?:(\d++|[a-pr-z])|[\w-]++)\]")
+_CARETS = re.compile(r"\^([^\s^]{1,8})\^\s*$|(?<=\d)~([^\s~]{1,8})~\s*$")
+"""Pandoc's superscript and subscript."""
+_MATH = re.compile(r"\$(?![\d., ]++\$\d)([^$]{1,200})\$")
+"""Two prices in a row are no mathematics."""
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
-_TAG = re.compile(r"</?(?:b|i|u|em|ins|strong|span|font|div|p|sub|small|code|img|center)\b[^<>]*+>", re.IGNORECASE)
-_EMPHASIS = re.compile(r"\*\*([^*]++)\*\*|`([^`]++)`|^\*([^*]++)\*$|^__?([^_]++)__?$")
+_TAG = re.compile(
+    r"</?(?:b|i|u|em|ins|strong|span|font|div|p|sub|sup|mark|small|code|img|center)\b[^<>]*+>", re.IGNORECASE
+)
+_EMPHASIS = re.compile(r"\*\*([^*]++)\*\*|`([^`]++)`|^\*([^*]++)\*(?!\w)|^__?([^_]++)__?(?!\w)")
 _ESCAPED = re.compile(r"\\([_*|#\[\]])")
 _STARTS_WITH_LINK = r"^[^\w<\[]{0,6}(?:<[aA]\s|\[[^\]]*\]\()"
 _NAME_HEADERS = ("model", "modelname", "name", "benchmark", "dataset", "task", "system", "agent")
@@ -26,11 +36,25 @@ _SAMPLED_CELLS = 200
 
 
 def visible_text(cell: str) -> str:
-    cell = _IMAGE.sub("", _FOOTNOTE.sub("", cell))
+    cell = _IMAGE.sub("", _FOOTNOTE.sub(lambda note: script(note[1] or "*", raised=True), cell))
     cell = _LINK.sub(_link_text, _ANCHOR.sub(_link_text, cell))
-    cell = _TAG.sub("", _BREAK.sub(" ", cell)).strip()
-    cell = _EMPHASIS.sub(lambda match: match[match.lastindex or 0], cell)
-    return " ".join(html.unescape(_ESCAPED.sub(r"\1", cell)).split())
+    cell = _MATH.sub(_math, cell)
+    cell = _CARETS.sub(lambda small: script(small[1] or small[2], raised=bool(small[1])), cell)
+    cell = _SCRIPT.sub(lambda small: script(visible_text(small[2]), raised=small[1] in "pP"), cell)
+    cell = _TAG.sub(SEAM, _BREAK.sub(SEAM + " ", cell)).strip(SEAM + " \t")
+    cell = _EMPHASIS.sub(lambda match: SEAM + match[match.lastindex or 0] + SEAM, cell)
+    return " ".join(flattened(html.unescape(_ESCAPED.sub(r"\1", cell))).split())
+
+
+def _math(formula: re.Match[str]) -> str:
+    """A number or a mark is read. A formula, as in a question, stays as it was written."""
+    text = math_text(formula[1])
+    if text is None:
+        return formula[0]
+    shown = flattened(text).strip()
+    is_script = formula[1].lstrip("{} ").startswith(("^", "_"))
+    is_symbol = len(shown) == 1 and not shown.isalpha()
+    return text if is_script or is_symbol or is_number(shown) or is_number(f"0.0 {shown}") else formula[0]
 
 
 def _link_text(link: re.Match[str]) -> str:

@@ -8,23 +8,47 @@ from collections.abc import Callable
 import polars as pl
 
 MISSING = ("-", "--", "---", "–", "—", "−", "?", ".", "n/a", "n.a.", "na", "#n/a", "<na>", "nan", "none", "null", "\\n")
+SYMBOLS = "*∗⋆★†‡§¶♠♣♦♢◇◊"
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
+"""With `SYMBOLS`, the footnote marks. Unicode has no raised q."""
+CALCULATE = "Open the workbook in a spreadsheet and save it, which stores the value of each formula."
 _NUMBER = re.compile(
     r"""(?P<sign>[-+]?) [ ]? (?P<digits>[.,]?\d[\d.,' ]*?) (?:e(?P<power>[-+]?\d{1,4}))? [ ]? (?P<percent>%?)
-        (?: [ ]? \(? (?:±|\+/?-) [ ]? [\d.,]+ (?:e-?\d+)? [ ]? (?P<shared>%?) \)?     # ± 0.01
-          | [ ]? \( \d*[.,]\d+ \)                                                    # (0.01)
-        )?
-        [*†‡]*""",
+        (?: [ ]? \(? (?:±|\+/?-) [ ]? [\d.,]+ (?:e-?\d+)? [ ]? (?P<shared>%?) \)? )?    # ± 0.01
+    """,
     re.VERBOSE,
 )
-_NOTE = re.compile(
-    r"""(?: \( [^()]* [^\W\d_] [^()]* \)       # words in brackets, as in (5-shot)
-          | \[ [^\[\]]+ \]                     # a reference, as in [3]
-          | [⁰¹²³⁴-⁹]+                         # a footnote mark
-        ) $""",
+_ARROWS = "↑↓⬆⬇↗↘▲▼△▽🔺🔻"
+_AMOUNT = r"[.,]?\d[\d.,]*+ [ ]? (?:%|pp|pts?)?"
+_CHANGE = rf"(?: [{_ARROWS}Δ]\ufe0f? [ ]? [-+−–]? | [-+−–] ) [ ]? {_AMOUNT} | [-+−–]? {_AMOUNT} [{_ARROWS}]"
+_ASIDE = re.compile(
+    rf"""(?: \( [ ]? (?: (?:{_CHANGE}) [{_ARROWS}]? | [{_ARROWS}=] ) [ ]? \)      # a change, as in (+2.2)
+           | \( [-+−]? {_AMOUNT} (?: [ ]?[/–;][ ]? | ,[ ] | (?<=,)[ ]? | [ ]?-[ ]? ) [-+−]? {_AMOUNT} \)   # an interval
+           | \( \d*[.,]\d+ \)                                                   # a standard error
+           | (?: [{_ARROWS}]\ufe0f? [ ]? [-+−]? | (?<=[ ])[+−-](?![ ]) ) {_AMOUNT} [{_ARROWS}]?   # ↑10 or +2.2
+           | [{_ARROWS}]\ufe0f?
+           | ,?[{SYMBOLS}]++
+           | (?P<note>
+               \( [^()]* [^\W\d_] [^()]* \)                                     # words, as in (5-shot)
+             | \[ [^\[\]]+ \]                                                   # a reference, as in [3]
+             | ,?⁻? [{RAISED}₀-₉①-⑳]++                                          # a footnote
+             )
+         ) [ ]*+""",
     re.VERBOSE,
 )
+"""What may follow a number without being part of it."""
+_HEAD = re.compile(
+    rf"""[{SYMBOLS}]*+ (?P<number> [^(\[{SYMBOLS}{RAISED}{_ARROWS}₀-₉①-⑳⁻]*? [\d%％.] )
+         (?= [ ]*+ (?: $ | [(\[{SYMBOLS}{RAISED}{_ARROWS}₀-₉①-⑳⁻] ) | [ ][-+−][.,]?\d )  [ ]*+""",
+    re.VERBOSE,
+)
+_BRACKETED_SPREAD = re.compile(r"\((?:±|\+/?-)[^()]*\) *")
+_TIMES_TEN = re.compile(r" ?[×x·] ?10(⁻?[⁰¹²³⁴-⁹]{1,3})")
+_MAY_HAVE_ASIDE = rf"[)\]{SYMBOLS}{RAISED}{_ARROWS}₀-₉①-⑳]|[\d%] [-+−]"
+_POWER = re.compile(r"[-+−]?(?:\d|10)⁻?[⁰¹²³⁴-⁹]")
+"""5² and 10³ may be powers, where 92¹ is a score with a footnote."""
 _LONGEST_NUMBER = 400
-_EITHER = r"^(?:\*\*)?[-+−]?[1-9]\d{0,2}[.,]\d{3}(?:$|[^\d.,eE])"
+_EITHER = r"^[-+−]?[1-9]\d{0,2}[.,]\d{3}(?:$|[^\d.,eE])"
 """1.234 and 1,234: a decimal mark in one country, a thousands separator in the next."""
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 
@@ -51,24 +75,35 @@ def is_number(text: str) -> bool:
     return _match(text) is not None
 
 
-def annotated(cells: pl.Series) -> pl.Series:
-    """The positions of numbers that carry a note, such as 86.1 (5-shot)."""
-    candidates = cells.filter(cells.str.contains(r"[)\]⁰¹²³⁴-⁹]$")).unique()
-    noted = [text for text in candidates if is_number(text) and _without_note(text) != text]
-    return cells.is_in(noted).arg_true() if noted else pl.Series(dtype=pl.UInt32)
+def without_asides(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The numbers without what is written beside them, and the positions of those with a note, as in 86.1 (5-shot)."""
+    parts = {text: _parts(text) for text in cells.filter(cells.str.contains(_MAY_HAVE_ASIDE)).unique()}
+    bare = {text: number for text, (number, _) in parts.items() if number != text and _match(number)}
+    noted = [text for text in bare if parts[text][1]]
+    positions = cells.is_in(noted).arg_true() if noted else pl.Series(dtype=pl.UInt32)
+    return cells.replace(bare) if bare else cells, positions
 
 
-def _without_note(text: str) -> str:
-    note = _NOTE.search(text)
-    # A raised digit after a whole number may be a power.
-    if note is None or (note[0][0] not in "([" and "." not in text):
-        return text
-    return text[: note.start()].rstrip()
+def _parts(text: str) -> tuple[str, bool]:
+    """The text before a run of asides that reaches its end, and whether one of them is a note."""
+    if len(text) > _LONGEST_NUMBER or _POWER.match(text):
+        return text, False
+    text = _TIMES_TEN.sub(lambda power: "e" + unicodedata.normalize("NFKC", power[1]), text)
+    if not (head := _HEAD.match(text)):
+        return text, False
+    number, at, has_note = head["number"], head.end(), False
+    if spread := _BRACKETED_SPREAD.match(text, at):
+        number, at = f"{number} {spread[0].strip()}", spread.end()
+    while at < len(text):
+        if not (aside := _ASIDE.match(text, at)):
+            return text, False
+        at, has_note = aside.end(), has_note or bool(aside["note"])
+    return number, has_note
 
 
 def decimal_marks(cells: pl.Series) -> set[str]:
     """The marks that some cell uses in a way that can only be decimal."""
-    pattern = r"^(?:\*\*)?[-+−]?(?:(?:0?|\d{4,}|\d{1,3}(?:[G ']\d{3})+)M\d+|\d+M(?:\d{1,2}|\d{4,}))(?:$|[ %±eE*(])"
+    pattern = r"^(?:\*\*)?[-+−]?(?:(?:0?|\d{4,}|\d{1,3}(?:[G ']\d{3})+)M\d+|\d+M(?:\d{1,2}|\d{4,}))(?:$|[^\d.,])"
     return {
         mark
         for mark, group in (".,", ",.")
@@ -110,10 +145,9 @@ def parse_numbers(cells: pl.Series, settle: Callable[[str], str | None], within:
 def _match(text: str) -> re.Match[str] | None:
     if len(text) > _LONGEST_NUMBER:
         return None
-    text = _without_note(text)
-    if re.search("[²³¹⁰-⁹]", text):  # NFKC would turn a footnote mark into one more digit
+    text, _ = _parts(text)
+    if any(char.isnumeric() and not char.isdecimal() for char in text):  # NFKC would turn ² into one more digit
         return None
-    text = text.removeprefix("**")  # Markdown bold; the closing stars pass as footnote marks
     return _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).lower().removeprefix("'"))
 
 
@@ -121,6 +155,8 @@ def _parse(text: str, marks: dict[str, str | None]) -> float | None:
     if text.lower() in MISSING:
         return None
     problem = f"'{text[:60]}' is not a finite number. Correct it, or leave the cell blank if the value is missing."
+    if text.startswith("="):
+        raise ValueError(f"'{text[:60]}' is a formula without a value. {CALCULATE}")
     if not (match := _match(text)):
         raise ValueError(problem)
     digits = match["digits"].strip()

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeAlias
 import polars as pl
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.limits import LimitError, check_lines, too_large
 from benchvalid.core.provenance import Source
 from benchvalid.core.text import listing, resolve
 from benchvalid.errors import InputError
@@ -16,6 +17,7 @@ from benchvalid.readers.tables.encoding import as_utf8
 from benchvalid.readers.tables.frames import is_pandas, read_pandas, read_polars
 from benchvalid.readers.tables.jsonl import is_json, read_json
 from benchvalid.readers.tables.layout import lay_out
+from benchvalid.readers.tables.marks import without_marks
 from benchvalid.readers.tables.nested import with_paths
 from benchvalid.readers.tables.parquet import read_parquet
 from benchvalid.readers.tables.pasted import read_text
@@ -94,9 +96,12 @@ def read_tables(
     if isinstance(source, str | os.PathLike):
         path, part = split_part(source)
         name = name or name_of(path)
-        content = load(path)
-        origin = Source.of_bytes(name, content)
-        sheets = _sheets(unpacked(content, name), name, expected, part, findings)
+        try:
+            content = load(path)
+            origin = Source.of_bytes(name, content)
+            sheets = _sheets(unpacked(content, name), name, expected, part, findings)
+        except (LimitError, MemoryError) as error:
+            raise too_large(name, error) from error
     elif isinstance(source, Derived):
         name, origin, sheets = source.name, source.origin, [read_polars(source.rows)]
     else:
@@ -110,7 +115,8 @@ def read_tables(
         if len(sheets) > 1 and _is_cover(sheet):
             findings.append(Finding("sheets-skipped", "info", label, f"{label} holds no table and was skipped."))
         else:
-            tables.append((label, sheet, with_paths(lay_out(sheet, label, expected), columns.values())))
+            layout = without_marks(lay_out(sheet, label, expected), label, columns, is_pasted=sheet.is_pasted)
+            tables.append((label, sheet, with_paths(layout, columns.values())))
     if not tables:
         raise NoTableError(f"{name}: no sheet holds a table. Give one with a header and at least one row.")
     return [
@@ -139,16 +145,17 @@ def _sheets(
     if content.startswith(b"PAR1"):
         return _chosen([read_parquet(content, name)], name, part)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _chosen(read_xlsx(content, name), name, part)
+        return read_xlsx(content, name, part, findings)
     content, guessed = as_utf8(content, name)
     if guessed:
-        message = f"{name} is not UTF-8 and was read as {guessed}."
-        findings.append(Finding("encoding-guessed", "info", name, message, "If names look wrong, save it as UTF-8."))
+        message = f"{name} is not Unicode, and was read as {guessed}, which is a guess."
+        findings.append(Finding("encoding-guessed", "warning", name, message, "If names look wrong, save it as UTF-8."))
     content = _without_wrapping(content)
     if is_json(content):
         return [read_json(content, name, expected, part)]
     if is_yaml(name):
         raise NoTableError(f"{name}: {YAML_IS_NOT_READ}.")
+    check_lines(content)
     return _chosen(read_text(content, name, expected), name, part)
 
 

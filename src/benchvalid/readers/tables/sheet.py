@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.limits import check_shape
 from benchvalid.core.text import name_key
 from benchvalid.errors import InputError
 
@@ -56,6 +57,7 @@ def stripped(cells: pl.Series) -> pl.Series:
 
 
 def cells_of_rows(rows: Sequence[Sequence[str | None]]) -> pl.Series:
+    check_shape(len(rows), max(map(len, rows), default=0), sum(map(len, rows)))
     return stripped(pl.Series(list(chain.from_iterable(zip_longest(*rows))), dtype=pl.String))
 
 

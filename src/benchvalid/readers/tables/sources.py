@@ -1,14 +1,16 @@
 """The bytes of a file or of standard input."""
 
 import gzip
+import io
 import os
 import re
 import sys
 import zlib
 from functools import lru_cache
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TextIO, cast
 
+from benchvalid.core.limits import chunks_of, read_file
 from benchvalid.errors import InputError
 
 STANDARD_INPUT = "-"
@@ -34,7 +36,7 @@ def load(path: Path) -> bytes:
     if str(path) in _NAMES_OF_STANDARD_INPUT:
         return _whole(sys.stdin)
     try:
-        return path.read_bytes()
+        return read_file(path)
     except IsADirectoryError as error:
         raise InputError(f"{path}: this is a folder. Give the table's own file.") from error
     except OSError as error:
@@ -46,13 +48,16 @@ def _whole(stream: TextIO | None) -> bytes:
     """Remembered, because a stream can be read only once and an audit may ask again."""
     if stream is None or stream.isatty():
         raise InputError("standard input: nothing is piped in. Pipe a table to the command, or name a file.")
-    return stream.buffer.read() if hasattr(stream, "buffer") else stream.read().encode()
+    return b"".join(chunks_of(stream.buffer)) if hasattr(stream, "buffer") else stream.read().encode()
 
 
 def unpacked(content: bytes, name: str) -> bytes:
     if not content.startswith(b"\x1f\x8b"):
         return content
     try:
+        # A first pass only measures, so that too large a file is refused in little memory.
+        for _ in chunks_of(cast(IO[bytes], gzip.GzipFile(fileobj=io.BytesIO(content))), len(content)):
+            pass
         return gzip.decompress(content)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name}: this gzip file is damaged or incomplete. Export it again.") from error

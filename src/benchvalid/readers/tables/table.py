@@ -15,11 +15,11 @@ from benchvalid.readers.tables.dates import parse_dates
 from benchvalid.readers.tables.layout import Layout
 from benchvalid.readers.tables.numbers import (
     CellError,
-    annotated,
     decimal_marks,
     is_missing,
     looks_numeric,
     parse_numbers,
+    without_asides,
 )
 from benchvalid.readers.tables.sheet import header_key
 
@@ -65,7 +65,8 @@ class Table:
         self._place: Callable[[int, str | None], str] | None = None
         self._delimiter = delimiter
         self._mapped = {header_key(ours): header_key(theirs) for ours, theirs in columns.items()}
-        self._by_key = {header_key(header): header for header in reversed(self.headers)}
+        spellings = {**layout.written_as, **{header: header for header in reversed(self.headers)}}
+        self._by_key = {header_key(spelling): header for spelling, header in spellings.items()}
 
     def find(self, name: str, *aliases: str) -> str | None:
         """The header for our column `name`. An empty column yields to a later alias that has values.
@@ -187,9 +188,11 @@ class Table:
         return Table(self.name, self.source, layout, unit=self._unit, delimiter=self._delimiter, columns=self._mapped)
 
     def _numbers(self, cells: pl.Series, headers: Sequence[str], within: pl.Series | None) -> pl.Series:
+        bare, noted = without_asides(cells)
+
         @cache
         def settle(written: str) -> str | None:
-            marks = decimal_marks(cells)
+            marks = decimal_marks(bare)
             if self._delimiter is None and written == ".":  # a stored number, unless its neighbours are text
                 return None if "," in marks else "."
             marks = marks or self._decimal_marks
@@ -198,15 +201,14 @@ class Table:
             return next(iter(marks)) if len(marks) == 1 else None
 
         try:
-            values = parse_numbers(cells, settle, within)
+            values = parse_numbers(bare, settle, within)
         except CellError as error:
             column, row = divmod(error.index, self.height)
             raise InputError(f"{self.place(row, headers[column])}: {error}") from error
-        self._note_annotations(cells, headers)
+        self._note_annotations(cells, noted, headers)
         return values
 
-    def _note_annotations(self, cells: pl.Series, headers: Sequence[str]) -> None:
-        positions = annotated(cells)
+    def _note_annotations(self, cells: pl.Series, positions: pl.Series, headers: Sequence[str]) -> None:
         if positions.is_empty():
             return
         column, row = divmod(positions[0], self.height)

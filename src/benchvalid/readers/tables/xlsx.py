@@ -1,37 +1,130 @@
-"""Excel workbooks."""
+"""Excel and OpenDocument workbooks."""
+
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import polars as pl
 
+from benchvalid.core.findings import Finding
+from benchvalid.core.limits import LimitError, check_shape, check_size
+from benchvalid.core.text import listing, resolve
 from benchvalid.errors import InputError
 from benchvalid.readers.tables.frames import column_text
+from benchvalid.readers.tables.numbers import CALCULATE, is_number
 from benchvalid.readers.tables.sheet import Sheet, cells_of_columns
+from benchvalid.readers.tables.sheet_xml import Survey, Workbook
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+_DAMAGE = (BadZipFile, ParseError, zlib.error, EOFError, LookupError, ValueError, RuntimeError, StopIteration)
 
 
-def read_xlsx(content: bytes, name: str) -> list[Sheet]:
-    """Every sheet that holds anything."""
+def read_xlsx(content: bytes, name: str, part: str | None, findings: list[Finding]) -> list[Sheet]:
+    """The sheet named by `part`, or else every visible sheet that holds anything."""
     import fastexcel
 
-    sheets = []
+    sheets, hidden = [], []
     try:
+        workbook = _as_xml(content)
         book = fastexcel.read_excel(content)
-        for title in book.sheet_names:
-            texts = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            if texts.is_empty():
+        for title in [resolve(part, book.sheet_names, option=name, what="sheet")] if part else book.sheet_names:
+            is_hidden = title in workbook.hidden if workbook else book.load_sheet(title, n_rows=0).visible != "visible"
+            if is_hidden and not part:
+                hidden.append(title)
                 continue
-            floats = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="float").to_polars()
-            columns = list(map(_unrounded, texts.get_columns(), floats.get_columns()))
-            cells = cells_of_columns(columns)
-            if cells.null_count() < len(cells):
-                sheets.append(Sheet(cells, np.arange(1, texts.height + 1), title=title, written=columns.copy))
-    except fastexcel.FastExcelError as error:
+            survey = workbook.survey(title) if workbook else Survey()
+            _check_extent(survey, title)
+            if workbook and not survey.filled:
+                continue
+            sheet = _sheet(_columns(book, title), survey)
+            if sheet.cells.null_count() < len(sheet.cells):
+                sheets.append(replace(sheet, title=title, findings=tuple(_cautions(survey, f"{name}#{title}"))))
+    except InputError:
+        raise
+    except (fastexcel.FastExcelError, *_DAMAGE) as error:
         raise InputError(
             f"{name}: this is not a workbook that can be opened. Save it again as xlsx without a password, or as CSV."
         ) from error
+    if hidden:
+        message = f"{name}: hidden sheets were left out: {listing(map(repr, hidden))}."
+        findings.append(Finding("sheets-skipped", "info", name, message, f"To read one, write {name}#{hidden[0]}."))
     return sheets
+
+
+def _as_xml(content: bytes) -> Workbook | None:
+    """None for the other kinds of workbook."""
+    if not content.startswith(b"PK"):
+        return None
+    archive = ZipFile(io.BytesIO(content))
+    check_size(sum(member.file_size for member in archive.infolist()), len(content))
+    return Workbook(archive) if "xl/workbook.xml" in map(str.lower, archive.namelist()) else None
+
+
+def _check_extent(survey: Survey, title: str) -> None:
+    """fastexcel builds the whole rectangle up to the farthest value."""
+    if not survey.columns:
+        return
+    right = max(survey.columns)
+    try:
+        check_shape(survey.last.row, right - min(survey.columns) + 1, survey.filled)
+    except LimitError as error:
+        farthest = listing(dict.fromkeys([survey.last, survey.columns[right]]))
+        raise LimitError(
+            f"the sheet '{title}' reaches to {farthest}, which is over the limit on cells. "
+            "Delete whatever lies outside the table."
+        ) from error
+
+
+def _columns(book: "ExcelReader", title: str) -> dict[int, pl.Series]:
+    """By their number on the sheet, from 1."""
+    texts = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+    floats = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="float")
+    columns = map(_unrounded, texts.to_polars().get_columns(), floats.to_polars().get_columns())
+    return {about.absolute_index + 1: column for about, column in zip(texts.selected_columns, columns, strict=False)}
 
 
 def _unrounded(texts: pl.Series, floats: pl.Series) -> pl.Series:
     """fastexcel rounds a number to nine places when it writes it as text."""
     rounded = (texts.cast(pl.Float64, strict=False) != floats).fill_null(False)
     return column_text(floats).zip_with(rounded, texts)
+
+
+def _sheet(columns: dict[int, pl.Series], survey: Survey) -> Sheet:
+    """A formula without a value stands as its own text, so that it is refused wherever a number is needed."""
+    height = max([survey.last.row, *map(len, columns.values())])
+    blank = pl.Series(dtype=pl.String)
+    columns = {number: columns.get(number, blank) for number in sorted({*columns, *survey.columns})}
+    columns = {number: column.extend_constant(None, height - len(column)) for number, column in columns.items()}
+    corrected: dict[int, dict[int, str]] = {}
+    for cell, text in sorted((survey.scripted | survey.formulas).items()):
+        corrected.setdefault(cell.column, {})[cell.row - 1] = text
+    for number, texts in corrected.items():
+        columns[number].scatter(list(texts), list(texts.values()))
+    for first, last in survey.merged:
+        if first.column in columns and first.row < min(last.row, height):
+            column = columns[first.column]
+            # A name that is merged down holds for each of its rows. A score was measured only once.
+            if (text := column[first.row - 1]) and not is_number(text) and first.column == last.column:
+                column.scatter(list(range(first.row, min(last.row, height))), text)
+    written = list(columns.values())
+    return Sheet(cells_of_columns(written), np.arange(1, height + 1), written=written.copy)
+
+
+def _cautions(survey: Survey, place: str) -> Iterator[Finding]:
+    if survey.formulas:
+        message = f"{place}: the formula in {listing(survey.formulas)} has no stored value."
+        yield Finding("formulas-without-values", "warning", place, message, CALCULATE)
+    # People write #N/A on purpose, for a missing value.
+    if errors := [f"{cell} ({error})" for cell, error in survey.errors.items() if error != "#N/A"]:
+        message = f"{place}: the error in {listing(errors)} was read as a missing value."
+        yield Finding("error-cells", "warning", place, message, "Correct the formula, or leave the cell blank.")
+    if survey.hidden_rows:
+        message = f"{place}: hidden rows were read like the others ({listing(survey.hidden_rows)})."
+        yield Finding("hidden-rows", "warning", place, message, "Delete them if they are no part of the table.")

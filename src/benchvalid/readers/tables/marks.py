@@ -1,0 +1,75 @@
+"""Footnote marks on names. A mark belongs to its own table, so llama† here and llama elsewhere are one model."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.text import listing, name_key
+from benchvalid.readers.roles import BENCHMARK, LOOSE_ITEM, MODEL
+from benchvalid.readers.tables.layout import Layout
+from benchvalid.readers.tables.numbers import RAISED, SYMBOLS
+from benchvalid.readers.tables.sheet import header_key
+
+_MARK = re.compile(
+    rf"""^[{SYMBOLS}]++ \s*                                        # before the name
+      | \s* (?: [{SYMBOLS}{RAISED}] | \[\d{{1,3}}\] )              # or after it,
+        (?: ,?[{SYMBOLS}{RAISED}] | \[\d{{1,3}}\] )*+
+        (?= $ | \s*[(↑↓] )                                         # where only a bracket or an arrow may follow
+    """,
+    re.VERBOSE,
+)
+_MAY_BE_MARKED = rf"[{SYMBOLS}{RAISED}]|\[\d"
+_OWN_MARK = re.compile(r"^[^\W\d][*²³]$|\b[AQ]\*$|\b(?:[Rrτχ]|[Tt]au|[Cc]hi)²")
+"""Names such as A* and R², whose mark is no footnote."""
+_LONGEST_NAME = 120
+_NAMING = {header_key(header) for header in (*MODEL, *BENCHMARK, "name", "method", "agent", "judge")}
+
+
+def without_marks(layout: Layout, name: str, mapped: Mapping[str, str], *, is_pasted: bool) -> Layout:
+    """Drop the marks from the headers, and from the columns that name models or benchmarks."""
+    headers = _unmarked(layout.columns)
+    columns = {headers.get(header, header): cells for header, cells in layout.columns.items()}
+    naming = _NAMING | {header_key(theirs) for ours, theirs in mapped.items() if header_key(ours) in _NAMING}
+    first = next(iter(columns), "")
+    if (is_pasted or first in layout.unnamed) and header_key(first) not in LOOSE_ITEM:
+        naming.add(header_key(first))
+    changed = dict(headers)
+    for header, cells in columns.items():
+        if header_key(header) in naming and cells.str.contains(_MAY_BE_MARKED).any():
+            names = _unmarked(cells.drop_nulls().unique(maintain_order=True))
+            columns[header] = cells.replace(names) if names else cells
+            changed |= names
+    if not changed:
+        return layout
+    message = f"{name}: footnote marks were dropped from the names {listing(map(repr, changed), 4)}."
+    remedy = "If a mark stands for another model or setup, say so in the name."
+    findings = (*layout.findings, Finding("marks-dropped", "warning", name, message, remedy))
+    originals = {plain: header for header, plain in headers.items()}
+
+    def written(header: str) -> pl.Series | None:
+        return layout.written(originals.get(header, header)) if layout.written else None
+
+    return replace(layout, columns=columns, findings=findings, written=written, written_as=headers)
+
+
+def _unmarked(names: Iterable[str]) -> dict[str, str]:
+    """Each of one table's names that has a footnote mark, with its plain form.
+
+    A mark stays if it is all that tells two of the names apart, or if there is no other name for it to stand out from.
+    """
+    plain = {name: _plain(name) for name in names}
+    spellings = {name_key(name): name_key(bare) for name, bare in plain.items()}
+    if len(spellings) < 2:
+        return {}
+    holders = Counter(spellings.values())
+    return {name: bare for name, bare in plain.items() if bare != name and holders[name_key(bare)] == 1}
+
+
+def _plain(name: str) -> str:
+    if len(name) > _LONGEST_NAME or _OWN_MARK.search(name):
+        return name
+    return _MARK.sub("", name) or name
