@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from benchvalid.core.items import Item, words
+from benchvalid.core.items import Item
+from benchvalid.core.words import words
 from benchvalid.stats.arrays import Ints
 
 _BANDS = 24

@@ -6,9 +6,10 @@ from string import ascii_uppercase
 
 from benchvalid.analyses.items import rules
 from benchvalid.analyses.items.blind.attempts import Attempt, multiple_choice
-from benchvalid.core.items import Item, words
+from benchvalid.core.items import Item
 from benchvalid.core.results.items_shortcuts import Shortcut
 from benchvalid.core.text import name_key
+from benchvalid.core.words import words
 
 
 def named_attempts(items: Sequence[Item], *, order_is_published: bool) -> dict[Shortcut, Attempt]:

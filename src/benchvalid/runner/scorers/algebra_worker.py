@@ -12,10 +12,15 @@ from typing import Any
 
 import math_verify
 import sympy
+from math_verify import grader
+from sympy.core.evalf import PrecisionExhausted
 from sympy.parsing import sympy_parser
 
 _LARGEST_EXPONENT = 100_000
 _DIGITS = 50
+_MOST_WORKING_DIGITS = 1000
+_ROUNDING = sympy.Rational(2, 10_000)
+"""The relative error of a decimal with four figures."""
 _NUMBER_OR_NAME = re.compile(r"[-+]?[\d.]+([eE][-+]?\d{1,3})?|[A-Za-z]+")
 
 
@@ -29,6 +34,47 @@ def _forbid_code() -> None:
         return translate(text, *arguments, **keywords)
 
     sympy_parser.stringify_expr = guarded
+
+
+def _compare_at_any_size() -> None:
+    """To math-verify all tiny values are zero, and huge ones have 15 digits. Mend the two tests that it rests on."""
+    numerically, symbolically = grader.sympy_numeric_eq, grader.sympy_symbolic_eq
+
+    def guarded(first: Any, second: Any, *precision: int) -> bool:
+        # A matrix comes back here entry by entry.
+        return numerically(first, second, *precision) and (first.is_Matrix or _are_close(first, second))
+
+    grader.sympy_numeric_eq = guarded
+    grader.sympy_symbolic_eq = lambda first, second: symbolically(_exact(first), _exact(second))
+
+
+def _exact(expression: Any) -> Any:
+    """With each decimal as the fraction that it spells."""
+    return expression.xreplace({decimal: sympy.Rational(str(decimal)) for decimal in expression.atoms(sympy.Float)})
+
+
+def _are_close(first: Any, second: Any) -> bool:
+    """Whether they are equal, or one is a decimal with four figures or more of a value that it cannot spell."""
+    has_decimal = first.has(sympy.Float) or second.has(sympy.Float)
+    if not has_decimal and any(grader.get_pct_val(each) is not None for each in (first, second)):
+        return True  # As in 9% for 9, which was compared exactly.
+    target = _exact(first).doit()
+    difference = target - _exact(second).doit()
+    if not difference.is_number:
+        return False
+    try:
+        gap = abs(difference.evalf(maxn=_MOST_WORKING_DIGITS, strict=True))
+    except PrecisionExhausted:
+        return True
+    may_be_rounded = first.has(sympy.Float) != second.has(sympy.Float)
+    return bool(
+        gap == 0 or (may_be_rounded and target.is_number and gap <= _ROUNDING * abs(target) and not _ends(difference))
+    )
+
+
+def _ends(value: Any) -> bool:
+    """Whether its decimals end within thirty places."""
+    return bool((value * 10**30).is_Integer)
 
 
 def _limit_memory(most_bytes: int) -> None:
@@ -84,5 +130,6 @@ def _serve(seconds: float) -> None:
 
 if __name__ == "__main__":
     _forbid_code()
+    _compare_at_any_size()
     _limit_memory(int(sys.argv[2]))
     _serve(float(sys.argv[1]))

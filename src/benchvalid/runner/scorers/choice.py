@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from benchvalid.core.replies import Posed, Reply
+from benchvalid.core.words import length_in_words
 from benchvalid.errors import InputError
 from benchvalid.runner.scorers.options import chosen_option
-from benchvalid.runner.scorers.overlap import short_answer, tokens
+from benchvalid.runner.scorers.overlap import short_answer
 from benchvalid.runner.scorers.protocol import Grade, Grading, Judge, Scorer, answered, unanswered
 from benchvalid.runner.scorers.turns import own_turn
 
@@ -35,7 +36,7 @@ def _grade(reply: Reply) -> Grade:
     if whole and not labels:
         # Without the options in view, a plain answer that matches none of them is simply wrong.
         answer = short_answer(text)
-        if len(tokens(answer)) <= _MOST_WORDS_IN_PLAIN_ANSWER:
+        if length_in_words(answer) <= _MOST_WORDS_IN_PLAIN_ANSWER:
             return answered(answer, 0)
     return unanswered(reply)
 

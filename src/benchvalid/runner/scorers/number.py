@@ -31,7 +31,9 @@ def _grade(reply: Reply) -> Grade:
 
 def _equal(given: Quantity, expected: Quantity) -> bool | None:
     """None if a formula cannot be evaluated."""
-    if isinstance(given, Number) or isinstance(expected, Number):
+    numbers = [each for each in (given, expected) if isinstance(each, Number)]
+    # A formula's value has only fifty digits, so against an exact number it is compared as a formula.
+    if len(numbers) == 2 or any(number.last_place or number.percent for number in numbers):
         ours, theirs = _evaluated(given), _evaluated(expected)
         if ours is not None and theirs is not None:
             return ours.equals(theirs)

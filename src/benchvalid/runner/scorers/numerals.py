@@ -1,9 +1,12 @@
 """The number or formula that a reply gives as its answer."""
 
 import re
+from dataclasses import dataclass, field
+from decimal import Context
 from fractions import Fraction
 from typing import NamedTuple
 
+from benchvalid.runner.scorers import east_asian
 from benchvalid.runner.scorers.formulas import formula_spans
 from benchvalid.runner.scorers.text import (
     ANSWER,
@@ -17,8 +20,11 @@ from benchvalid.runner.scorers.text import (
 )
 
 _NUMBER = re.compile(
-    r"""(?<![\w.^/{])  # Not the tail of a word, a power or a fraction.
-    (?P<sign> (?<![\w)%])- | (?:negative|minus)\ (?<!\d\ minus\ ) )?  # A sign, but no subtraction.
+    rf"""(?: (?<![\w.^/{{]) | (?<={east_asian.LETTER}) )  # Not the tail of a word, a power or a fraction.
+    (?P<sign>  # A sign, but no subtraction.
+        (?: (?<![\w)%]) | (?<={east_asian.LETTER}) ) - | (?:negative|minus)\ (?<!\d\ minus\ ) | [负負] | マイナス
+    )?"""
+    r"""
     [€£]?
     (?:
         (?:(?P<whole>\d{1,30})\ )? (?P<top>\d{1,30}) \ ?/\ ? (?P<bottom>-?\d{1,30}) (?!\.?\d)  # 1 1/2
@@ -37,7 +43,7 @@ _NUMBER = re.compile(
 _MARKER = re.compile(rf"(?P<answer>{ANSWER})|{CORRECTION}", re.IGNORECASE)
 _END_OF_CLAUSE = re.compile(r"(?<=[.;!])\s|\b(?:because|since)\b|(?<=\d) \(")
 _REJECTED_NUMBER = re.compile(r",? \(?not -?[\d.,]*\d\)?", re.IGNORECASE)
-_HEDGE = re.compile(r",? ?(or( maybe| perhaps)?|to) ?|[-–]")
+_HEDGE = re.compile(rf",? ?(or( maybe| perhaps)?|to) ?|[-–~到至]|{east_asian.JOINED}")
 _LIST = re.compile(
     r"""-?[\d.]+ (?: (?:,\ |\ and\ ) -?[\d.]+ )+       # 3, 5
     | (?:[(\[]|\\\{) [^,]* ,(?!\d{3}) .* [)\]}] \.?  # A point, an interval or a set.
@@ -54,33 +60,48 @@ _SIMPLE_FRACTION = re.compile(
 _UNIT_WITH_A_POWER = re.compile(r"\^\{?\\circ\}?|(?<=\d)m\^\{?[23]\}?")
 _DECIMAL_COMMA = re.compile(r"\d+,\d{1,2}|\d{1,3}(\.\d{3})+,\d+")
 _MOST_DIGITS = 1000
-_LARGEST_FLOAT = 1e300
 _ROUNDING = Fraction(2, 10_000)
 """The relative error that is allowed where a decimal repeats."""
+_FLOAT_ERROR = Fraction(1, 10**14)
+"""A decimal that a program printed is wrong in its last figures."""
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 
 
-class Number(NamedTuple):
+@dataclass(frozen=True)
+class Number:
     value: Fraction
     percent: bool = False
+    last_place: Fraction = field(default=Fraction(0), compare=False)
+    """What its last decimal is worth, as 0.01 for 3.14. Zero for a whole number or a fraction, which are exact."""
 
     def __str__(self) -> str:
+        """Without rounding, so that it reads back as the same number."""
         unit = "%" if self.percent else ""
-        if self.value.denominator == 1 or abs(self.value) > _LARGEST_FLOAT:
+        if self.value.denominator == 1 or (self._repeats() and not self.last_place):
             return f"{self.value}{unit}"
-        return f"{float(self.value):.10g}{unit}"
+        return f"{Context(prec=_MOST_DIGITS).divide(self.value.numerator, self.value.denominator):g}{unit}"
 
     def equals(self, target: "Number") -> bool:
-        """50% matches 50 and 0.5. A repeating decimal matches from four figures on."""
-        allowed = _ROUNDING if self._repeats() or target._repeats() else 0
+        """50% matches 50 and 0.5."""
         mine, theirs = self._readings(beside=target), target._readings(beside=self)
-        return any(abs(given - wanted) <= abs(wanted) * allowed for given in mine for wanted in theirs)
+        return any(
+            given.value == wanted.value or given._rounds(wanted) or wanted._rounds(given)
+            for given in mine
+            for wanted in theirs
+        )
 
-    def _readings(self, beside: "Number") -> list[Fraction]:
+    def _readings(self, beside: "Number") -> list["Number"]:
         if self.percent and not beside.percent:
-            return [self.value, self.value / 100]
-        return [self.value]
+            return [self, Number(self.value / 100, last_place=self.last_place / 100)]
+        return [self]
+
+    def _rounds(self, exact: "Number") -> bool:
+        """Whether it is a repeating decimal that was rounded or cut off, after four figures or more."""
+        if not self.last_place or exact.last_place or not exact._repeats():
+            return False
+        gap, size = abs(self.value - exact.value), abs(exact.value)
+        return gap <= size * _ROUNDING and gap <= max(self.last_place, size * _FLOAT_ERROR)
 
     def _repeats(self) -> bool:
         """Whether its decimals go on past thirty places."""
@@ -180,20 +201,23 @@ def _value(match: re.Match[str]) -> Number | None:
     if size is None:
         return None
     unit = (match["unit"] or "").strip().casefold()
-    sign = -1 if match["sign"] else 1
-    return Number(sign * size * _SCALES.get(unit, 1), percent=unit == "%")
+    sign, scale = -1 if match["sign"] else 1, _SCALES.get(unit, 1)
+    return Number(sign * size.value * scale, unit == "%", size.last_place * scale)
 
 
-def _fraction(match: re.Match[str]) -> Fraction | None:
+def _fraction(match: re.Match[str]) -> Number | None:
     if int(match["bottom"]) == 0:
         return None
-    return int(match["whole"] or 0) + Fraction(int(match["top"]), int(match["bottom"]))
+    return Number(int(match["whole"] or 0) + Fraction(int(match["top"]), int(match["bottom"])))
 
 
-def _decimal(match: re.Match[str]) -> Fraction | None:
+def _decimal(match: re.Match[str]) -> Number | None:
     digits = re.sub(r"\s", "", match["digits"])
     if len(digits) > _MOST_DIGITS:
         return None
     if _DECIMAL_COMMA.fullmatch(digits):
         digits = digits.replace(".", "").replace(",", ".")
-    return Fraction(digits.replace(",", "")) * Fraction(10) ** int(match["power"] or 0)
+    power = Fraction(10) ** int(match["power"] or 0)
+    decimals = len(digits.partition(".")[2])
+    last_place = power / 10**decimals if decimals else Fraction(0)
+    return Number(Fraction(digits.replace(",", "")) * power, last_place=last_place)

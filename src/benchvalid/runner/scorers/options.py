@@ -3,49 +3,53 @@
 import re
 from collections.abc import Sequence
 
+from benchvalid.runner.scorers import east_asian
 from benchvalid.runner.scorers.text import ANSWER, CORRECTION, LONGEST_STATEMENT, is_supposed, line_at, plain
 
 _MARKER = rf"""(?x:
     {ANSWER}
     | \b(?:correct|right|best)\ (?:option|choice|one) (?:\ (?:is|would\ be)\b :? | :)
     | \bI(?:'d|'ll|\ would|\ will)?\ (?:choose|pick|select|go\ with)\b
+    | {east_asian.CHOOSING}
     | (?P<correction>{CORRECTION})
 )"""
-_OPENING = r"""(?x:  # What may come before a label, as in 'probably option (B)'.
+_OPENING = rf"""(?x:  # What may come before a label, as in 'probably option (B)'.
     [\s"'(\[]*+
     (?i:(?:probably|clearly|definitely|likely)\s+)?
-    (?i:(?:option|choice|letter)\s*)?
+    (?i:(?:option|choice|letter|{east_asian.OPTION})\s*)?
     ["'(\[]*
 )"""
-_END = r"""(?x:  # A label does not run on into a word or a number.
-    (?! [\w'’] | [.,]\d | -\w )
+_START = rf"(?:(?<![\w'.-])|(?<={east_asian.LETTER}))"
+_END = rf"""(?x:  # A label does not run on into a word or a number.
+    (?! [\w'’] | [.,]\d | -\w ) | (?= {east_asian.AFFIRMED} | {east_asian.JOINED} {_OPENING} [A-Z\d] )
 )"""
-_JOINED = r"""(?x:  # What stands between two labels, as in '(A), or B'.
-    ["')\].]* \s* (?:,|/|&|\bor\b|\band\b) [\s,]* (?:or\ |and\ )?
+_JOINED = rf"""(?x:  # What stands between two labels, as in '(A), or B'.
+    ["')\].]* \s* (?:,|/|&|\bn?or\b|\band\b) [\s,]* (?:or\ |and\ )? | {east_asian.JOINED}
 )"""
-_REJECTED = r"""(?x:  # What follows an option that the reply turns down.
-    ["')\]]* \s+ (?:is|was|seems) (?:n't|\ not|\ wrong|\ incorrect|\ false)
+_REJECTED = rf"""(?x:  # What follows an option that the reply turns down.
+    ["')\]]* \s+ (?:is|was|seems) (?:n't|\ not|\ wrong|\ incorrect|\ false) | {east_asian.REJECTED}
 )"""
 _ASSERTING = re.compile(
-    r"""(?: \b(?:is|are|was|were|be|it's|that's|so|thus|hence|therefore|think|say|guess|believe|choose|pick|select
-            |matches|gives|get|leaves|corresponds\ to|go\ with) | [:=→] | \A )
+    rf"""(?: \b(?:is|are|was|were|be|it's|that's|so|thus|hence|therefore|think|say|guess|believe|choose|pick|select
+            |matches|gives|get|leaves|corresponds\ to|go\ with) | [:=→] | \A | {east_asian.CONCLUDING} )
     [\s,:"'(\[]*+ (?:(?:probably|clearly|definitely|(?:most\ )?likely)\ )?
-    (?:(?:the|an?)\ )? (?:(?:option|choice|letter|answer)\ )? ["'(\[]* \Z""",
+    (?:(?:the|an?)\ )? (?:(?:option|choice|letter|answer)\ |{east_asian.OPTION})? ["'(\[]* \Z""",
     re.VERBOSE | re.IGNORECASE,
 )
-_CLOSING = r"""(?x:  # The clause ends after an option, or goes on to give the reason.
-    ["')\]]*+ (?: \s*(?:[.!]|$) | ,?\ (?:because|since|as|which)\b )
+_CLOSING = rf"""(?x:  # The clause ends after an option, or goes on to give the reason.
+    (?:{east_asian.AFFIRMED})? ["')\]]*+ (?: \s*(?:[.!]|$) | ,?\ (?:because|since|as|which)\b )
 )"""
 _APPROVING = r"""(?x:  # As in 'B fits' and 'B is the only one'.
     ["')\]]*+ \ (?: fits | matches | (?:is|seems|would\ be)\ (?:the\ )?(?:most|only|closest|true|correct|right|best) )\b
 )"""
-_PRAISE = r"""(?x:  # As in 'B is the right answer', but not 'B is right about one thing'.
+_PRAISE = rf"""(?x:  # As in 'B is the right answer', but not 'B is right about one thing'.
     ["')\]]* \ is\ (?:the\ )? (?:correct|right|best|answer) (?:\ (?:answer|option|choice|one))?
     (?= \ ?(?:[.!,;:(\n]|$) | \ (?:because|since|as|here|and)\b )
+    | {east_asian.PRAISE}
 )"""
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.) +|\n")
 _DENIAL = r"(not|n't)( be)?"
-_SET_OFF = r"""[ \t]*([\n"').:,\]–—-]|$)"""
+_SET_OFF = rf"""[ \t]*([\n"').:,\]–—-]|$)|(?=[ ]?{east_asian.LETTER}){east_asian.AFFIRMED}"""
 _NOT_A_NOUN = r"(?:is|was|because|since|as|and|or|seems|which|not)\b"
 _LABELS_THAT_ARE_WORDS = ("A", "a", "I", "i")
 _SEVERAL = -1
@@ -81,6 +85,7 @@ class _Options:
     """Ways to read a reply. Each gives an option's position, _SEVERAL, or None if it finds nothing."""
 
     def __init__(self, labels: Sequence[str], choices: Sequence[str]) -> None:
+        labels = [label.translate(east_asian.TO_ASCII) for label in labels]
         self.labels = [label.casefold() for label in labels]
         self.choices = [_folded(plain(choice)).rstrip(".") for choice in choices]
         matches_nothing = "(?!)"
@@ -110,11 +115,14 @@ class _Options:
 
     def praised(self, text: str) -> int | None:
         """As in 'B is correct'."""
-        praises = re.finditer(rf"(?<![\w'])({self.label}){_PRAISE}", text)
-        labels = {praise[1] for praise in praises if not is_supposed(text, praise.start())}
+        # In 'Unlike A, B is correct' the comma makes no list.
+        another = rf"(?P<another>(?:{self.label})(?!, \S+ is ){_JOINED}{_OPENING})?"
+        found = re.finditer(rf"(?:(?<![\w'])|{_START}){another}(?P<label>{self.label}){_PRAISE}", text)
+        praises = [praise for praise in found if not is_supposed(text, praise.start("label"))]
+        labels = {praise["label"] for praise in praises}
         if not labels:
             return None
-        if len(labels) > 1:
+        if len(labels) > 1 or any(praise["another"] for praise in praises):
             return _SEVERAL
         return self._position(labels.pop())
 
@@ -199,25 +207,27 @@ class _Options:
         if not match:
             return None
         label, rest = match[1], text[match.end() :]
-        if self._is_word(label, rest) or re.match(_REJECTED, rest):
+        option = self._position(label)
+        # The option's own text may begin with a denial.
+        is_rejected = re.match(_REJECTED, rest) and self._by_text(rest.lstrip(")] ")) != option
+        if is_rejected or self._is_word(label, rest):
             return None
         if self._adds_a_label(rest):
             return _SEVERAL
-        option = self._position(label)
         if not alone or re.match(_SET_OFF, rest) or self._by_text(rest) == option:
             return option
         return None
 
     def _adds_a_label(self, rest: str) -> bool:
         """Whether what follows a label is like ' or C' or ' C D'."""
-        another = re.match(rf"{_JOINED}{_OPENING}({self.label}){_END}", rest)
+        another = re.match(rf"{_JOINED}{_OPENING}({self.label})(?:{_END}|(?={east_asian.LETTER}))", rest)
         if another and not self._is_word(another[1], rest[another.end() :]):
             return True
         return bool(re.fullmatch(rf"( +({self.label}))+\.?", rest))
 
     def _asserted_by_label(self, sentence: str) -> set[int]:
         options = set()
-        for match in re.finditer(rf"(?<![\w'.-])({self.label}){_END}", sentence):
+        for match in re.finditer(rf"{_START}({self.label}){_END}", sentence):
             label, before, rest = match[1], sentence[: match.start()], sentence[match.end() :]
             is_plain_number = label.isdigit() and not re.search(r"(?i)(option|choice) $|\($", before)
             if is_plain_number or self._is_word(label, rest) or is_supposed(sentence, match.start()):
@@ -255,7 +265,7 @@ class _Options:
 
     def _is_word(self, label: str, rest: str) -> bool:
         """'A dog' and 'I think' start with no label, unless the dog is option A."""
-        if label not in _LABELS_THAT_ARE_WORDS or not re.match(r" +\w", rest):
+        if label not in _LABELS_THAT_ARE_WORDS or not re.match(rf" +(?!{east_asian.LETTER})\w", rest):
             return False
         if re.match(rf" +({_NOT_A_NOUN}|({self.label})\W*$)", rest):
             return False
@@ -271,7 +281,7 @@ class _Options:
         rest = text.partition(self.choices[longest])[2]
         if re.match(_REJECTED, rest):
             return None
-        joined = re.match(r",? (or|and) |/", rest)
+        joined = re.match(rf",? (or|and) |/|{east_asian.JOINED}", rest)
         if joined and self._starting(rest[joined.end() :].lstrip("\"'(")):
             return _SEVERAL
         return longest

@@ -1,24 +1,21 @@
 """Scores from the words that a reply shares with the target."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from benchvalid.core.replies import Reply
+from benchvalid.core.words import LETTER, words
 from benchvalid.runner.scorers.protocol import Grade, Grading, Judge, Scorer, free_text
 from benchvalid.runner.scorers.text import ANSWER, after, plain, visible
 from benchvalid.runner.scorers.turns import own_turn
 
 _LONGEST_ANSWER = 200
-_TOKEN = re.compile(
-    r"""(?<!\w) -?\d+ (?:[.,]\d+)* (?!\w)  # A number keeps its sign and its point.
-    | \w+[+\#]*                           # A word, or a name such as C++.
-    | [<>=+/^]                            # An operator.
-    """,
-    re.VERBOSE,
-)
+_SIGNS = rf"""
+    (?<!{LETTER}) -?\d+ (?:[.,]\d+)* (?!{LETTER})  # A number keeps its sign and its point.
+    | {LETTER}++ [+\#]+                           # A name such as C++.
+    | [<>=+/^]                                    # An operator.
+"""
 
 
 @dataclass
@@ -42,14 +39,8 @@ def short_answer(reply: str) -> str:
     return next(filter(None, after(ANSWER, text)), text)
 
 
-def tokens(text: str) -> list[str]:
-    # Piece by piece, since normalising a long run of accents takes quadratic time.
-    normal = re.sub(r"\S{1,200}", lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
-    return _TOKEN.findall(normal.casefold())
-
-
 def _content(text: str) -> list[str]:
-    found = tokens(text)
+    found = words(text, _SIGNS)
     return [token for token in found if token not in ("a", "an", "the")] or found or [text.strip()]
 
 
@@ -64,7 +55,7 @@ def f1(reply: str, target: str) -> float:
 
 def rouge(reply: str, target: str) -> float:
     """ROUGE-L (Lin 2004): the F measure of the longest common subsequence, without stemming."""
-    ours, theirs = tokens(visible(reply)), tokens(target)
+    ours, theirs = words(visible(reply), _SIGNS), words(target, _SIGNS)
     longest = [0] * (len(theirs) + 1)
     for word in ours:
         before = longest.copy()

@@ -2,15 +2,19 @@
 
 import re
 
+from benchvalid.runner.scorers import east_asian
+
 _REASONING = r"(think|thinking|thought|reasoning|scratchpad)"
-ANSWER = r"""(?x:
+ANSWER = rf"""(?x:
     \banswer \s* (?: [:=] | (?:is|was|would\ be|should\ be|must\ be)\b \s* :? )
     | \#\#\#\#  # As in GSM8K.
+    | {east_asian.ANSWER}
 )"""
-CORRECTION = r"""(?x:
+CORRECTION = rf"""(?x:
     \b(?:actually|wait|no|sorry|correction)\b [\s,:.!-]* (?:no\b[\s,]*)?      # "Wait, no,"
     (?: it(?:'s|\ is|\ should\ be|\ must\ be) | i\ meant? | make\ that )?   # and perhaps "it's".
     | \bi\ meant?\b
+    | {east_asian.CORRECTION}
 )"""
 _REFUSAL = re.compile(
     r"""
@@ -27,7 +31,7 @@ _REFUSAL = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _SUPPOSITION = re.compile(
-    r"""\b(?:if|whether|unless|suppose|supposing|assume|assuming)\b
+    rf"""(?: \b(?:if|whether|unless|suppose|supposing|assume|assuming)\b | {east_asian.SUPPOSING} )
     [^.,;:!?\n]* \Z  # Within the same clause.
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -70,7 +74,7 @@ def with_e_notation(text: str) -> str:
 def unmarked(reply: str) -> str:
     """As `plain`, but formulas stay in LaTeX."""
     # A model that is stuck writes one character without end, on which a pattern can take quadratic time.
-    text = _LONG_RUN.sub(lambda run: run[1] * 8, visible(reply))
+    text = _LONG_RUN.sub(lambda run: run[1] * 8, visible(reply).translate(east_asian.TO_ASCII))
     text = text.replace("{,}", ",").replace("\\,", "").replace("\\!", "")
     # \text{cat} becomes cat, and 3**4 becomes 3^4.
     text = re.sub(r"\\(?:text|math|mbox|operatorname)[a-z]*\s*\{([^{}]*)\}", r"\1", text)

@@ -2,9 +2,10 @@
 
 import re
 
-from benchvalid.core.items import Item, words
+from benchvalid.core.items import Item
 from benchvalid.core.option_references import points_to_others
 from benchvalid.core.own_prompt import LOGGED_PROMPT, OwnPrompt, places_in
+from benchvalid.core.words import length_in_words
 from benchvalid.runner.variants.prompts import Fields
 
 HIDING = ("free-response", "hide-options")
@@ -90,7 +91,7 @@ def _needs_options(item: Item, judged: bool) -> str | None:
         return "the question needs its options"
     if any(_DECLINES_TO_ANSWER.search(choice.strip()) for choice in item.choices):
         return "an option such as 'cannot be determined' has to be offered"
-    if not judged and len(words(item.target)) > MOST_WORDS_TO_MATCH:
+    if not judged and length_in_words(item.target) > MOST_WORDS_TO_MATCH:
         return "the answer is too long to match in a free reply"
     return None
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from benchvalid.core.conditions import BLOCKED, FAMILIAR
 from benchvalid.core.findings import finding_about
-from benchvalid.core.items import words
 from benchvalid.core.options.experiment import Experiment
 from benchvalid.core.results.plan import Check, CheckRow, CheckStatus, SampleRow
 from benchvalid.core.tables import Evidence
 from benchvalid.core.text import listing
+from benchvalid.core.words import words
 from benchvalid.runner.rules import check_status
 from benchvalid.runner.variants import Variant
 from benchvalid.runner.variants.breakage import breaks_item

@@ -8,10 +8,12 @@ from itertools import chain, combinations
 from statistics import median
 
 import numpy as np
+import regex
 
 from benchvalid.core.items import Item
 from benchvalid.core.results.items_shortcuts import Cue
 from benchvalid.core.text import name_key
+from benchvalid.core.words import words
 from benchvalid.stats.arrays import Floats
 
 Choices = Sequence[str]
@@ -23,15 +25,16 @@ _HEDGES = (
 _ABSOLUTES = "always never all only every everyone must entirely completely solely exclusively"
 _NEGATIONS = "no not nothing none nobody nowhere neither nor cannot without n't"
 _WORD_LISTS = [frozenset(listed.split()) for listed in (_HEDGES, _ABSOLUTES, _NEGATIONS)]
-_TOKEN = re.compile(r"n't|\w+?(?=n't)|\w+")
+_CONTRACTION = r"n't | [a-z]+?(?=n't)"
 _NUMBER = re.compile(r"-?[0-9][0-9,]*(?:\.[0-9]+)?")
-_MARK = re.compile(r"[^\w\s]")
+_MARK = regex.compile(r"[^\w\s]")
 _CATCH_ALL = re.compile(r"\b(all|both) (of )?(the above|these)\b", re.IGNORECASE)
 
 
 def tokens(text: str) -> list[str]:
     """The words in lower case, with "n't" as a word of its own."""
-    return _TOKEN.findall(text.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    text = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    return words(text, _CONTRACTION if "'" in text else "")
 
 
 def measure(items: Sequence[Item]) -> dict[Cue, Floats]:

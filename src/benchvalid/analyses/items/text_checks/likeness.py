@@ -13,18 +13,16 @@ from benchvalid.core.items import Item
 from benchvalid.core.option_references import points_to_others
 from benchvalid.core.results.items_text import Likeness
 from benchvalid.core.text import name_key
+from benchvalid.core.words import words
 
-_TOKEN = re.compile(
-    r"""
+_SIGNS = r"""
     \d*[.,]?\d+ !?            # a number, or its factorial
-    | [^\W_]+                 # a word
     | (?<![^\W\d]{2}) -       # a minus sign, but not the hyphen after a word
-    | [^\w\s.,;:?!"“”‘’'`-]   # any other sign that is no punctuation
-    """,
-    re.VERBOSE,
-)
+    | [^\w\s\p{Terminal_Punctuation}\p{Quotation_Mark}`\-]   # any other sign that is no punctuation
+"""
 _ARTICLE = re.compile(r"\b(?:[Tt]he|an?) (?=[^\W\d]{2})")
 _NEGATIONS = frozenset({"no", "not", "t", "never", "except", "false", "incorrect", "least", "cannot", "without"})
+_NEGATIONS |= frozenset("不没沒无無非未错錯误誤")
 _SMALL_WORDS = frozenset({"what", "which", "that", "this", "these", "is", "are", "s", "do", "does", "of", "following"})
 _ATTACHMENT = re.compile(r"image|img|picture|figure|audio|video|table|attachment|file_?name|code|document|schema", re.I)
 
@@ -53,7 +51,7 @@ class _Words(NamedTuple):
 
 
 def _bare(text: str) -> str:
-    return " ".join(_TOKEN.findall(_ARTICLE.sub("", text).casefold())) or text.strip()
+    return " ".join(words(_ARTICLE.sub("", text).replace("_", " "), _SIGNS)) or text.strip()
 
 
 def have_same_key(first: Item, second: Item) -> bool:
@@ -67,13 +65,13 @@ def find_copies(items: Sequence[Item], sets: Sequence[int]) -> tuple[list[Copy],
 
     `sets` numbers the benchmark of each item. An item may repeat one in its own benchmark and one in another.
     """
-    words = [_Words.of(item) for item in items]
-    uses = Counter(zip(sets, (each.answer for each in words), strict=True))
+    bare = [_Words.of(item) for item in items]
+    uses = Counter(zip(sets, (each.answer for each in bare), strict=True))
     sizes = Counter(sets)
     telling = [
         rules.is_telling(each.question.count(" ") + 1, uses[number, each.answer], sizes[number])
         and _answer_stands_alone(item)
-        for item, each, number in zip(items, words, sets, strict=True)
+        for item, each, number in zip(items, bare, sets, strict=True)
     ]
     pairs = alike_pairs(items)
     groups = groups_of(pairs, len(items))
@@ -81,20 +79,20 @@ def find_copies(items: Sequence[Item], sets: Sequence[int]) -> tuple[list[Copy],
 
     texts = (
         (name_key(item.question), frozenset(map(name_key, item.choices)), each.attachments)
-        for item, each in zip(items, words, strict=True)
+        for item, each in zip(items, bare, strict=True)
     )
     copies = list(_equal(texts, sets, Likeness.SAME_TEXT))
-    copies += _equal(((each.question, each.options, each.attachments) for each in words), sets, Likeness.SAME_WORDS)
+    copies += _equal(((each.question, each.options, each.attachments) for each in bare), sets, Likeness.SAME_WORDS)
     questions = (
         (each.question, each.answer, each.attachments) if tells else None
-        for each, tells in zip(words, telling, strict=True)
+        for each, tells in zip(bare, telling, strict=True)
     )
     copies += _equal(questions, sets, Likeness.SAME_QUESTION)
-    copies += _contradictions(items, words)
+    copies += _contradictions(items, bare)
     for first, second in pairs.tolist():
         if not telling[first] or templated[first]:
             continue
-        if _is_reworded(words[first], words[second], one_benchmark=sets[first] == sets[second]):
+        if _is_reworded(bare[first], bare[second], one_benchmark=sets[first] == sets[second]):
             copies.append(Copy(first, second, Likeness.REWORDED))
     return copies, np.flatnonzero(templated).tolist()
 
@@ -116,10 +114,10 @@ def _equal(keys: Iterator[Hashable], sets: Sequence[int], likeness: Likeness) ->
             yield Copy(original, position, likeness)
 
 
-def _contradictions(items: Sequence[Item], words: Sequence[_Words]) -> Iterator[Copy]:
+def _contradictions(items: Sequence[Item], bare: Sequence[_Words]) -> Iterator[Copy]:
     """Items that ask the same question, where the key of each is a wrong option of the other."""
     first_preferring: dict[Hashable, int] = {}
-    for position, each in enumerate(words):
+    for position, each in enumerate(bare):
         if not _answer_stands_alone(items[position]):
             continue
         for wrong in sorted(each.options - {each.answer}):
@@ -144,4 +142,6 @@ def _is_reworded(first: _Words, second: _Words, *, one_benchmark: bool) -> bool:
 
 
 def _facts(tokens: Sequence[str]) -> list[str]:
-    return [token for token in tokens if token in _NEGATIONS or not token.isalpha()]
+    return [
+        token for token in tokens if token in _NEGATIONS or not token[0].isalpha() or any(map(str.isnumeric, token))
+    ]

@@ -8,6 +8,7 @@ from benchvalid.analyses.items.text_checks import rules
 from benchvalid.core.items import Item
 from benchvalid.core.option_references import points_to_others
 from benchvalid.core.results.items import Cause, ItemFlag
+from benchvalid.core.words import as_seen
 
 
 def flag_options(benchmark: Benchmark) -> None:
@@ -29,11 +30,11 @@ def _faults(item: Item, share_with_options: float) -> Iterator[Reason]:
     if rules.lacks_options(len(item.choices), share_with_options):
         yield Reason(Cause.TOO_FEW_OPTIONS, "it has only one option" if item.choices else "it has no options")
     # Case is kept, since it tells apart genotypes, formulas and code.
-    uses = Counter(text.strip() for text in item.choices)
+    uses = Counter(map(as_seen, item.choices))
     if uses.pop("", 0):
         yield Reason(Cause.BLANK_OPTION, "it has a blank option")
     repeated = [text for text, times in uses.items() if times > 1]
-    if item.target.strip() in repeated:
+    if as_seen(item.target) in repeated:
         yield Reason(Cause.REPEATED_KEY, f"its right answer '{item.target.strip()}' is offered more than once")
     elif repeated:
         yield Reason(Cause.REPEATED_OPTION, f"its option '{repeated[0]}' is offered more than once")

@@ -1,0 +1,158 @@
+import json
+import unicodedata
+
+import pytest
+
+import benchvalid
+from benchvalid.core.replies import Reply
+from benchvalid.core.words import length_in_words, words
+from benchvalid.runner.scorers import scorer_named
+
+MATERIALS = ("玻璃", "橡胶", "石墨", "铜")
+
+
+def graded(scorer, text, target, **more):
+    reply = Reply(model="m", benchmark="b", item="1", text=text, target=target, **more)
+    return scorer_named(scorer).grade([reply], None).grades[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("आज बाज़ार बंद है।", "आज बाज़ार बंद है"),
+        ("தமிழ் மொழி", "தமிழ் மொழி"),
+        ("كَتَبَ الولد؟", "كَتَبَ الولد"),
+        ("שָׁלוֹם, עולם", "שָׁלוֹם עולם"),
+        (unicodedata.normalize("NFD", "Tiếng Việt"), "tiếng việt"),
+        (unicodedata.normalize("NFD", "한국어 " * 60), "한국어 " * 60),
+        ("用ＧＰＴ４写了2020年。", "用 gpt4 写 了 2020 年"),
+        ("ｺｰﾋｰを飲む", "コ ー ヒ ー を 飲 む"),
+        ("วันนี้", "วั น นี้"),
+        ("ມື້ນີ້", "ມື້ ນີ້"),
+        ("ភាសា", "ភា សា"),
+        ("မြို့က", "မြို့ က"),
+        ("İzmir co\u00adoperates\u200bnow", "izmir cooperates now"),
+    ],
+)
+def test_words(text, expected):
+    assert words(text) == unicodedata.normalize("NFKC", expected).split()
+
+
+def test_two_unspaced_letters_are_as_long_as_a_word():
+    assert length_in_words("中华人民共和国 in 1949") == 5.5
+
+
+@pytest.mark.parametrize(("scorer", "one_of_eleven"), [("exact", 0), ("f1", 10 / 11), ("rouge", 10 / 11)])
+def test_the_shared_sentences(cases, scorer, one_of_eleven):
+    scores = benchvalid.score(cases / "scripts/rouge.jsonl", scorer=scorer).tables["scores"].sort("item")["score"]
+    assert scores.to_list() == pytest.approx([1, 1, 1, 1, one_of_eleven, 0])
+
+
+def test_a_number_keeps_its_sign_and_point_between_characters():
+    assert graded("exact", "答案是约-3.5度。", "约 -3.5 度").score == 1
+    assert graded("exact", "约-3.5度", "约3.5度").score == 0
+
+
+def test_the_shared_choices(cases):
+    outcomes = benchvalid.score(cases / "scripts/choice.jsonl", scorer="choice").tables["scores"]["outcome"]
+    assert outcomes.to_list() == ["correct"] * 6
+
+
+CHOSE_B = """
+    答案：Ｂ|（Ｂ）|Ｂ．橡胶|【答案】B|**答案**：B
+    答案是B项。|答案为选项B，因为它不导电。|答案是橡胶。|答：B|答案應該是B|我选择B。
+    答案：B 橡胶|正确的选项是B|B选项正确。|A错误，B正确。
+    不选A，选B。|答案是A。不对，应该是B。|玻璃很硬，所以是B。|本题应选B
+    答案是 B 因为A不对|错误答案是A，正确答案是B。
+    答案是B。如果答案是A，就矛盾了。|解答：A项不对。故选B。
+    答えはBです。|正解は「B」です。|正解は、（Ｂ）です
+    Aではなく、Bが正解です。|Bです。|答えは橡胶です。|したがって、Bを選びます。
+    정답은 B입니다.|정답: B|답은 (B)입니다
+    B가 정답입니다.|정답은 B번입니다|오답은 A입니다. 정답은 B 입니다.|B입니다.
+"""
+CHOSE_NONE = """
+    答案不是B。|答案是B或C。|答案是A、B|答案是A，B|答案：AB
+    答案是（B）和（C）|答案是B吗？|答案是 B 吗|如果答案是B，就矛盾了。|不选B。|不应该选B
+    选项B是错误的。|B不正确。|A、B正确。|A，B正确|A和B都对
+    A，B都不对|A正确，B正确。|错误的答案是B|答案是B的说法不对|答案是橡胶或铜|容易误选B。
+    答案是A。不对，答案是B或C。|不可能是B。|选（B）是不对的|B项讨论的是
+    答えはBではありません。|答えは（B）ではない|正解はBかCです。
+    答えはBですか？|不正解はBです。|AとBが正解です。|もし答えはBなら
+    정답은 B가 아닙니다.|정답은 (B)가 아닙니다.|정답은 B 또는 C입니다.
+    정답은 B입니까?|오답은 B입니다.|A와 B가 정답입니다.
+    Either A or B is correct.|Neither A nor B is correct.
+"""
+
+
+@pytest.mark.parametrize(("replies", "expected"), [(CHOSE_B, "B"), (CHOSE_NONE, None)], ids=["B", "none"])
+def test_east_asian_markers(replies, expected):
+    texts = [text.strip() for text in replies.strip().replace("\n", "|").split("|")]
+    read = {text: graded("choice", text, "橡胶", choices=MATERIALS).answer for text in texts}
+    assert {text: answer for text, answer in read.items() if answer != expected} == {}
+
+
+def test_an_option_may_itself_be_a_denial():
+    assert graded("choice", "答案：(B) 错误", "错误", choices=("正确", "错误")).score == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("第1步得 5，答案是42，因为3个人", "42"),
+        ("答えは－３．５です", "-3.5"),
+        ("共有12个", "12"),
+        ("答案是5或6", None),
+    ],
+)
+def test_numbers_between_characters(reply, answer):
+    assert graded("number", reply, "1").answer == answer
+
+
+@pytest.mark.parametrize("scorer", ["math", "number"])
+def test_the_shared_tiny_values_are_all_wrong(cases, scorer):
+    rows = [json.loads(line) for line in (cases / "scripts/math.jsonl").read_text().splitlines()]
+    assert [graded(scorer, row["reply"], row["target"]).outcome for row in rows] == ["wrong"] * 10
+
+
+@pytest.mark.parametrize("scorer", ["math", "number"])
+@pytest.mark.parametrize(
+    ("answer", "target", "score"),
+    [
+        (r"\frac{1}{2^{60}}", "2^{-60}", 1),
+        (r"16\times10^{-20}", "1.6e-19", 1),
+        ("0.00000003141593", r"\frac{\pi}{10^8}", 1),
+        ("0.00000003", r"\frac{\pi}{10^8}", 0),
+        (r"\sqrt{3+2\sqrt{2}}", r"1+\sqrt{2}", 1),
+        ("0.3333", "1/3", 1),
+        ("0.333", "1/3", 0),
+        ("0.33337", "1/3", 0),
+        ("2005/2006", "2006/2007", 0),
+        ("10001/3", "10000/3", 0),
+        (r"500\sqrt{2}", "707", 0),
+        ("1.6001e-40", "1.6e-40", 0),
+        ("10^{20}+1", r"1.0\times10^{20}", 0),
+        (r"2^{200}\pi+1", r"2^{200}\pi", 0),
+        (r"\sqrt{10^{120}+1}", "1" + "0" * 60, 0),
+    ],
+)
+def test_size_does_not_blur_a_value(scorer, answer, target, score):
+    assert graded(scorer, rf"\boxed{{{answer}}}", target).score == score
+
+
+@pytest.mark.parametrize(
+    ("reply", "target", "score"),
+    [
+        (r"\boxed{(1, 2^{-60})}", "(1, 2^{-61})", 0),
+        (r"\boxed{(1, 0.333333)}", r"(1, \frac{1}{3})", 1),
+        (r"\boxed{2^{-60}x}", "2^{-61}x", 0),
+        (r"\boxed{0.5x}", r"\frac{x}{2}", 1),
+        (r"\boxed{x = 0.0000002}", "x = 0.0000001", 0),
+        (r"\boxed{[0, 2^{-60})}", "[0, 2^{-61})", 0),
+        (r"\boxed{\begin{pmatrix}1\\2^{-60}\end{pmatrix}}", r"\begin{pmatrix}1\\2^{-61}\end{pmatrix}", 0),
+        (r"\boxed{\begin{pmatrix}x\\0.333333\end{pmatrix}}", r"\begin{pmatrix}x\\1/3\end{pmatrix}", 1),
+        ("That makes 0.12345678901 in all", "0.123456789", 0),
+        ("That makes 1/3 in all", r"\frac{1}{3}", 1),
+    ],
+)
+def test_nor_one_inside_an_expression(reply, target, score):
+    assert graded("math", reply, target).score == score
