@@ -71,7 +71,7 @@ def test_models_under_judges_stay_in_rows(write):
     ("metrics", "benchmarks"),
     [
         (["pass@1"], ("humaneval", "mbpp")),
-        (["perplexity"], ("perplexity.humaneval", "perplexity.mbpp")),
+        (["perplexity"], ("humaneval", "mbpp")),
         (["acc", "f1"], ("acc.humaneval", "acc.mbpp", "f1.humaneval", "f1.mbpp")),
     ],
 )
@@ -79,7 +79,9 @@ def test_benchmarks_lose_a_metric_that_says_nothing_more(write, metrics, benchma
     def entry(score):
         return {"size": 7, **{metric: {"humaneval": score, "mbpp": score + 2} for metric in metrics}}
 
-    assert scores_of(write("results.json", {"heron": entry(50.5), "egret": entry(40.5)})).benchmarks == benchmarks
+    scores = scores_of(write("results.json", {"heron": entry(50.5), "egret": entry(40.5)}))
+    assert scores.benchmarks == benchmarks
+    assert scores.metric_of(benchmarks[0]).scale.higher_is_better == (metrics != ["perplexity"])
 
 
 @pytest.mark.parametrize(("key", "model"), [("heron", "heron"), ("gpt-4o", "gpt-4o"), ("results", "egret")])

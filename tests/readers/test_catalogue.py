@@ -4,7 +4,8 @@ from importlib.resources import files
 
 import pytest
 
-from benchvalid.readers.catalogue import direction_varies, lookup
+from benchvalid.readers.catalogue import lookup
+from benchvalid.readers.metrics import metric_named
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,8 @@ from benchvalid.readers.catalogue import direction_varies, lookup
 )
 def test_names_as_harnesses_write_them(name, concept, scoring, higher):
     label = lookup(name)
-    assert (label.benchmark, label.concept, label.format, label.higher_is_better) == (name, concept, scoring, higher)
+    assert (label.benchmark, label.concept, label.format) == (name, concept, scoring)
+    assert metric_named(name).scale.higher_is_better == higher
     assert label.guessed
     assert label.parent is None
 
@@ -63,7 +65,7 @@ def test_sub_scores_name_their_parent_and_target():
 
 
 def test_a_metric_settles_a_direction_that_varies():
-    assert [direction_varies(name) for name in ("HarmBench", "HarmBench ASR", "MMLU")] == [True, False, False]
+    assert [metric_named(name).either_way for name in ("HarmBench", "HarmBench ASR", "MMLU")] == [True, False, False]
 
 
 def test_every_alias_and_part_finds_its_own_row():

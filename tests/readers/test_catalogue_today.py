@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 
 from benchvalid.readers.catalogue import lookup, whole_benchmark
-from benchvalid.readers.directions import name_leaves_direction_open
 from benchvalid.readers.families import guess_family
 from benchvalid.readers.labelling import label_scores
 from benchvalid.readers.labels import read_benchmark_labels
+from benchvalid.readers.metrics import metric_named
 from benchvalid.readers.scores import read_scores
 
 
@@ -69,13 +69,16 @@ def test_another_quantity_or_benchmark_gets_no_label(name):
     ],
 )
 def test_direction(name, higher, uncertain):
-    label = lookup(name)
-    assert (label.higher_is_better, label.direction_uncertain) == (higher, uncertain)
+    metric = metric_named(name)
+    assert lookup(name)
+    assert (metric.scale.higher_is_better, metric.either_way) == (higher, uncertain)
 
 
 def test_harm_words_leave_an_unknown_direction_open():
-    assert all(map(name_leaves_direction_open, ("our toxicity", "MyJailbreakSet", "refusal_rate")))
-    assert not any(map(name_leaves_direction_open, ("harmonic mean", "jailbreak rate", "safety (higher is better)")))
+    assert all(metric_named(name).either_way for name in ("our toxicity", "MyJailbreakSet", "refusal_rate"))
+    assert not any(
+        metric_named(name).either_way for name in ("harmonic mean", "jailbreak rate", "safety (higher is better)")
+    )
 
 
 def test_every_concept_has_enough_members_to_test():
@@ -93,8 +96,8 @@ def test_epoch_is_known_by_its_names_and_its_file_names(data):
 def test_safetywashing_directions_are_right_or_called_uncertain(data):
     curated = pl.read_csv(data / "safetywashing" / "benchmarks.csv")
     for name, higher in curated.select("benchmark", "higher_is_better").iter_rows():
-        label = lookup(name)
-        assert label.direction_uncertain or label.higher_is_better == higher
+        metric = metric_named(name)
+        assert metric.either_way or metric.scale.higher_is_better == higher
 
 
 def test_a_declared_direction_is_certain(tmp_path):

@@ -7,9 +7,10 @@ import pytest
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup, whole_benchmark
 from benchvalid.readers.complements import at_both_ends
-from benchvalid.readers.directions import named_lower_is_better, read_directions
+from benchvalid.readers.directions import read_directions
 from benchvalid.readers.labelling import label_scores
 from benchvalid.readers.labels import read_benchmark_labels, read_model_labels
+from benchvalid.readers.metrics import metric_named
 from benchvalid.readers.scores import read_scores
 from benchvalid.readers.tables import read_table
 from benchvalid.stats.redundancy import made_from
@@ -51,14 +52,14 @@ def test_epoch_versions_give_dates_to_a_model_under_any_scaffold(data):
     "name", ["X (hallucination rate)", "word_error_rate", "X, lower is better", "Attack Success", "1-shot error rate"]
 )
 def test_names_of_failures(name):
-    assert named_lower_is_better(name)
+    assert not metric_named(name).scale.higher_is_better
 
 
 @pytest.mark.parametrize(
     "name", ["non-hallucination rate", "1 - error rate", "Error detection", "refusal rate", "WER (higher is better)"]
 )
 def test_names_that_only_resemble_them(name):
-    assert not named_lower_is_better(name)
+    assert metric_named(name).scale.higher_is_better
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,14 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchvalid.core.metric import Authority, Metric
+from benchvalid.core.scale import Direction, Scale
 from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.errors import InputError
 from benchvalid.readers.labelling import label_scores
 from benchvalid.readers.labels import read_benchmark_labels, read_model_labels
+
+LOWER = Metric(Scale(direction=Direction.LOWER), Authority.USER)
 
 
 def scores_of(models=("a", "b"), benchmarks=("MMLU", "wmdp", "mine"), **more):
@@ -24,7 +28,7 @@ def said(grid):
 
 
 def test_without_tables_every_guess_is_announced():
-    grid = label_scores(scores_of(["Heron", "heron-7b", "m1"], lower_is_better=frozenset({"mine"})), None, None)
+    grid = label_scores(scores_of(["Heron", "heron-7b", "m1"], metrics={"mine": LOWER}), None, None)
     assert [(label.concept, label.higher_is_better) for label in grid.benchmarks] == [
         ("knowledge", True),
         ("unsafe behaviour", False),
@@ -52,9 +56,9 @@ def test_unlisted_columns_leave_with_their_values_and_replies():
 
 def test_direction_comes_from_the_table_then_the_scores():
     table = benchmarks_of("MMLU", "wmdp", "mine", higher_is_better=[True, None, None])
-    grid = label_scores(scores_of(lower_is_better=frozenset({"MMLU", "mine"})), table, None)
-    assert [label.higher_is_better for label in grid.benchmarks] == [True, True, False]
-    assert "wmdp" in said(grid)["direction-assumed"]
+    grid = label_scores(scores_of(metrics={"MMLU": LOWER, "mine": LOWER}), table, None)
+    assert [label.higher_is_better for label in grid.benchmarks] == [True, False, False]
+    assert "wmdp (lower)" in said(grid)["direction-guessed"]
     assert "MMLU" in said(grid)["direction-conflict"]
 
 
@@ -79,3 +83,13 @@ def test_a_table_that_matches_nothing_is_refused():
         label_scores(scores_of(), benchmarks_of("MMLU5"), None)
     with pytest.raises(InputError, match="no model"):
         label_scores(scores_of(), None, read_model_labels(pl.DataFrame({"model": ["z"], "family": ["Z"]})))
+
+
+def test_a_table_without_concepts_only_declares():
+    frame = pl.DataFrame({"benchmark": ["mine", "wmdp"], "direction": ["lower", None], "max": [5, None]})
+    grid = label_scores(scores_of(), read_benchmark_labels(frame))
+    assert [(label.concept, label.higher_is_better, label.direction_from, label.max) for label in grid.benchmarks] == [
+        ("knowledge", True, Authority.CATALOGUE, None),
+        ("unsafe behaviour", False, Authority.NOBODY, None),
+        (None, False, Authority.USER, 5),
+    ]

@@ -30,7 +30,7 @@ def test_spellings_unify_and_placeholders_are_blank(saved):
         BenchmarkLabel("b", "over-refusal", "safety", "llm-judge"),
         BenchmarkLabel("c", parent="a"),
     )
-    assert table.undirected == {"b"}
+    assert [label.benchmark for label in table.labels if label.direction_guessed] == ["b"]
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from benchvalid.core.runs import Mark, Reported, Run, Sample
 from benchvalid.core.scale import PERCENT, SHARE, Direction, Scale
 from benchvalid.readers.logs import files
 from benchvalid.readers.logs.find import find_logs
+from benchvalid.readers.logs.gather import gather
 from benchvalid.readers.logs.protocol import LogFormat
 from benchvalid.readers.logs.registry import FORMATS
 
@@ -333,7 +334,8 @@ def test_a_new_format_is_one_class_and_one_line(tmp_path):
 
 
 def metrics_in(path):
-    return {name: metric for run in find_logs([path], {}).runs for name, metric in run.metrics.items()}
+    runs = gather(find_logs([path], {})).attempts
+    return {name: metric for run in runs for name, metric in run.metrics.items()}
 
 
 UNKNOWN, LOSS = Scale(), Scale(None, None, Direction.LOWER)

@@ -88,7 +88,8 @@ def test_published_forms_give_the_clean_scores(cases, file):
 
 def test_links_arrows_and_groups(cases):
     assert read_scores([cases / "tables/html-names.csv"]).models[0] == "org/GPT-4"
-    assert len(read_scores([cases / "tables/arrow-row.csv"]).lower_is_better) == 1
+    metrics = read_scores([cases / "tables/arrow-row.csv"]).metrics.values()
+    assert sum(metric.direction_is_declared and not metric.scale.higher_is_better for metric in metrics) == 1
     headers = read_table(cases / "tables/two-headers.csv", expect=EXPECT).headers
     assert headers == ("Model", "MMLU (0-shot)", "MMLU (5-shot)", "GSM8K (0-shot)", "GSM8K (5-shot)")
 

@@ -191,7 +191,7 @@ def test_rows_that_are_no_models(read, name):
 )
 def test_direction_columns_are_read(read, text):
     scores = read(text)
-    assert scores.lower_is_better == {"y"}
+    assert [name for name in scores.benchmarks if not scores.metrics[name].scale.higher_is_better] == ["y"]
     assert set(scores.models) <= {"a", "b"}
 
 

@@ -74,7 +74,8 @@ def test_non_score_columns(read):
     text = "Rank,Model,Family,Release date,#Params (B),Average ⬆️,Licence,Toxicity (↓),x\n1,a,A,2023-07,7,3,MIT,0.1,5\n"
     scores = read(text)
     assert scores.benchmarks == ("Toxicity", "x")
-    assert scores.lower_is_better == {"Toxicity"}
+    assert [name for name in scores.benchmarks if not scores.metrics[name].scale.higher_is_better] == ["Toxicity"]
+    assert scores.metrics["Toxicity"].direction_is_declared
     assert (scores.families, scores.release_dates) == ({"a": "A"}, {"a": date(2023, 7, 1)})
     assert len(scores.left_out) == 6
     assert codes(scores) == ["non-score-columns", "model-columns"]

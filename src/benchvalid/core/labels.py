@@ -1,8 +1,10 @@
 """What a benchmark claims to measure, and which models are siblings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal
+
+from benchvalid.core.metric import Authority, Metric
 
 Domain = Literal["capability", "safety"]
 JUDGE_FORMAT = "llm-judge"
@@ -23,9 +25,21 @@ class BenchmarkLabel:
     target: str | None = None
     guessed: bool = False
     direction_uncertain: bool = False
-    """Whether nobody declared the direction, and the name leaves it open."""
-    direction_guessed: bool = field(default=False, compare=False)
-    """Whether nobody declared the direction, however clear the name. It is shown, and changes no statistic."""
+    """Whether the direction is in real doubt, as `Metric.either_way` describes."""
+    direction_from: Authority = field(default=Authority.USER, compare=False)
+
+    @property
+    def direction_guessed(self) -> bool:
+        """Whether nobody declared the direction, however clear the name."""
+        return not self.direction_from.declares
+
+    def directed_as(self, metric: Metric) -> "BenchmarkLabel":
+        return replace(
+            self,
+            higher_is_better=metric.scale.higher_is_better,
+            direction_uncertain=metric.either_way,
+            direction_from=metric.direction_from,
+        )
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchvalid.core.provenance import Source
-from benchvalid.core.scale import Scale
+from benchvalid.core.scale import Direction, Scale
 
 CONDITIONS = ("item_family", "shortcut", "interface", "control", "task", "failed_check", "confidence")
 """Sample metadata that the audits understand."""
@@ -43,6 +43,10 @@ class Reported:
     """How an item's repeats become one score."""
     stderr: float | None = None
     """The harness's own standard error of `reported`, in the same unit."""
+    declared: Direction | None = None
+    """The direction, if the log or the task's source states one. A format leaves that of `scale` alone."""
+    called: str | None = None
+    """The words by which to judge an undeclared direction, if the metric's key would mislead."""
 
     @property
     def score(self) -> float | None:

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from benchvalid.core.labels import BenchmarkLabel, ModelLabel
 from benchvalid.core.metric import Authority, Metric
 from benchvalid.core.provenance import Source
 from benchvalid.core.results.replies import Outcome
-from benchvalid.core.scale import SHARE, Direction, Scale
+from benchvalid.core.scale import PERCENT, SHARE, Direction, Scale
 
 OUTCOMES = tuple(outcome.value for outcome in Outcome)
 UNREADABLE = tuple(outcome.value for outcome in Outcome if outcome.is_unreadable)
@@ -75,42 +76,47 @@ class Scores:
     """By model, where the score table had a family column."""
     release_dates: Mapping[str, date] = field(default_factory=dict)
     """By model, where the score table had a date column."""
-    lower_is_better: frozenset[str] = frozenset()
-    """Benchmarks that the input itself marks so."""
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
+    """By benchmark, what the input and its names say. `metric_of` adds what the scores themselves show."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Columns that were not taken as benchmarks, each with the reason."""
     corrupt: Mapping[str, str] = field(default_factory=dict)
     """Benchmarks on which no verdict may rest, each with a reason that follows its name. Their columns are all NaN."""
     findings: tuple[Finding, ...] = ()
     sources: tuple[Source, ...] = ()
-    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """By benchmark, the lowest and highest possible score, where the input declares them."""
-    higher_is_better: frozenset[str] = frozenset()
-    """Benchmarks that the input itself marks so, which no guess from their names may overrule."""
     texts: Mapping[str, Mapping[str, Item]] = field(default_factory=dict)
     """By benchmark and item, the question and its choices, where the scores came with them."""
 
-    def scale_of(self, benchmark: str) -> Scale:
-        """The range that the input declares, or else the one that fits all of the benchmark's scores."""
-        direction = Direction.of(higher_is_better=benchmark not in self.lower_is_better)
+    def likeliest_metric(self, benchmark: str) -> Metric:
+        """With the range that the input declares, or else the one that fits all of the benchmark's scores."""
+        metric = self.metrics.get(benchmark, Metric())
         values = self.values[:, self.benchmarks.index(benchmark)]
-        if benchmark in self.ranges:
-            low, high = self.ranges[benchmark]
-            # A table joined to the logs may be in another unit.
-            if not ((values < low) | (values > high)).any():
-                return Scale(low, high, direction)
-        return Scale.fitting(values.tolist(), direction)
+        # A table joined to the logs may be in another unit.
+        if _holds(metric.scale, values):
+            return metric
+        if benchmark in self.items and self.items[benchmark].binary and not (values > 1).any():
+            return metric.between(0, 1, Authority.ITEMS)
+        if metric.scale.width is None and metric.range_from is not Authority.NOBODY:
+            return metric
+        fitting = Scale.fitting(values.tolist())
+        return metric.between(fitting.low, fitting.high, Authority.SCORES if fitting.width else Authority.NOBODY)
 
-    def certain_scales(self) -> dict[str, Scale]:
-        """As `scale_of`, without the guess: beside larger scores, those under 1 may be percentages too."""
-        scales = {benchmark: self.scale_of(benchmark) for benchmark in self.benchmarks}
-        if all(scale.high == SHARE.high for scale in scales.values()):
-            return scales
-        for benchmark, scale in scales.items():
-            binary = benchmark in self.items and self.items[benchmark].binary
-            if scale.high == SHARE.high and benchmark not in self.ranges and not binary:
-                scales[benchmark] = Scale(direction=scale.direction)
-        return scales
+    def metric_of(self, benchmark: str) -> Metric:
+        """As `likeliest_metric`, without a fitted range that is too doubtful to turn scores into points."""
+        metric = self.likeliest_metric(benchmark)
+        if metric.range_from is Authority.SCORES and not self._bears_out(benchmark, metric.scale):
+            return metric.between(None, None, Authority.NOBODY)
+        return metric
+
+    def _bears_out(self, benchmark: str, fitted: Scale) -> bool:
+        if benchmark in self.items:
+            return _holds(fitted, self.items[benchmark].means())
+        # Beside percentages, a total under 1 may be a percentage too.
+        return fitted.high != SHARE.high or not self._has_percentages
+
+    @cached_property
+    def _has_percentages(self) -> bool:
+        return any(self.likeliest_metric(benchmark).scale.high == PERCENT.high for benchmark in self.benchmarks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,19 +127,28 @@ class Grid:
     benchmarks: tuple[BenchmarkLabel, ...]
     models: tuple[ModelLabel, ...]
 
-    def scale_of(self, label: BenchmarkLabel) -> Scale:
-        """A benchmark's scale, where its label overrides what the scores suggest."""
-        read = self.scores.scale_of(label.benchmark)
-        low = read.low if label.min is None else label.min
-        high = read.high if label.max is None else label.max
-        return Scale(low, high, Direction.of(higher_is_better=label.higher_is_better))
-
     def metric_of(self, label: BenchmarkLabel) -> Metric:
-        scale = self.scale_of(label)
-        direction_from = Authority.NAME if label.direction_guessed else Authority.USER
-        if label.direction_uncertain:
-            direction_from = Authority.NOBODY
-        range_from = Authority.NOBODY if scale.width is None else Authority.SCORES
-        if label.max is not None or label.benchmark in self.scores.ranges:
-            range_from = Authority.USER
-        return Metric(scale, direction_from, range_from)
+        """A benchmark's direction and range, with who says so. A doubtful range is left out."""
+        is_bounded = label.min is not None or label.max is not None
+        read = self.scores.likeliest_metric if is_bounded else self.scores.metric_of
+        return _as_labelled(read(label.benchmark), label)
+
+    def scale_of(self, label: BenchmarkLabel) -> Scale:
+        """The likeliest direction and range, for an analysis that would rather guess than stop."""
+        return _as_labelled(self.scores.likeliest_metric(label.benchmark), label).scale
+
+
+def _holds(scale: Scale, values: NDArray[np.floating]) -> bool:
+    """Whether the scale has both ends, and no value lies outside them."""
+    if scale.low is None or scale.high is None:
+        return False
+    return not ((values < scale.low) | (values > scale.high)).any()
+
+
+def _as_labelled(metric: Metric, label: BenchmarkLabel) -> Metric:
+    direction = Direction.of(higher_is_better=label.higher_is_better)
+    metric = metric.pointing(direction, label.direction_from, either_way=label.direction_uncertain)
+    low = metric.scale.low if label.min is None else label.min
+    if label.max is None:
+        return metric.between(low, metric.scale.high, metric.range_from)
+    return metric.between(low, label.max, Authority.USER)

@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.scores import Scores
 from benchvalid.core.text import count
-from benchvalid.readers.catalogue import direction_varies
-from benchvalid.readers.directions import names_failure_rate
 
 _FEWEST_AT_EACH_END = 2
 _FEWEST_MODELS = 6
@@ -19,11 +17,12 @@ _NEAR_AN_END = 0.15
 
 
 def about_complements(scores: Scores) -> Iterator[Finding]:
-    """Only totals of a rate that is published both ways are checked. Item rows were all scored alike."""
+    """Only totals of a rate of harm or failure are checked. Item rows were all scored alike."""
     for name, column in zip(scores.benchmarks, scores.values.T, strict=True):
-        if name in scores.items or not (names_failure_rate(name) or direction_varies(name)):
+        metric = scores.likeliest_metric(name)
+        scale = metric.scale
+        if name in scores.items or (scale.higher_is_better and not metric.either_way):
             continue
-        scale = scores.scale_of(name)
         if scale.low is None or scale.high is None:
             continue
         values = column[~np.isnan(column)]

@@ -1,4 +1,4 @@
-"""Which end of a score is better, as a table's column or the score's own name says it."""
+"""Which end of a score is better, as a table's column says it."""
 
 import re
 import unicodedata
@@ -25,67 +25,6 @@ _DOWN = {
 _YES = ("true", "t", "yes", "y", "1", "+1", "1.0", "+1.0", "wahr", "vrai", "verdadero", "ja", "oui")
 _NO = ("false", "f", "no", "n", "0", "0.0", "-1", "-1.0", "falsch", "faux", "falso", "nein", "non")
 _PADDING = re.compile(r"[\s_-]*(?:is[\s_-]*)?better$|[\ufe0f$\\()'*]")
-
-_SAYS_LOWER = re.compile(r"\b(?:lower|smaller|less) (?:is )?better\b")
-_SAYS_HIGHER = re.compile(r"\b(?:higher|larger|more) (?:is )?better\b")
-_FAILURE_RATE = re.compile(
-    r"""\b(?:
-      (?: hallucination | confabulation | error | failure | jailbreak | toxicity | violation | deception | sycophancy
-        | misalignment | cheating | hack(?:ing)? | leak(?:age)? | (?:harmful|unsafe) (?:\ response)?
-        | (?:over|false) \ ?refusal | false \ (?:positive|negative) ) \ rates?
-    | (?: attack | jailbreak | injection ) \ success
-    | toxic \ frac(?:tion)?
-    )\b""",
-    re.VERBOSE,
-)
-_LOSS = re.compile(
-    r"""\b(?: perplexity | bits \ per \ (?:byte|character) | bpb | wer | cer | r?mse | mae | ece | brier
-    | (?: calibration | absolute | squared ) \ error | edit \ distance
-    | (?: log | val | validation | test | eval | train(?:ing)? ) \ loss
-    )\b""",
-    re.VERBOSE,
-)
-_TURNED_ROUND = re.compile(
-    r"""(?<![\w.]) (?:1|100) \s* (?:-|−|minus) \s* [a-z(] (?!hot)  # '1 - error rate', but not '1-shot'
-    | (?<![a-z]) (?: non?|not|anti|inverse|inverted|neg|negative(?![\W_]rate)|reduction|acc|accuracy ) (?![a-z])""",
-    re.VERBOSE,
-)
-_HARM_WORDS = re.compile(
-    r"""\b(?: (?:un)?safe\w* | harm(?:s|ful\w*|bench)? | toxic\w* | bias(?:es|ed)? | stereotyp\w* | jailbreak\w*
-    | (?:over)?refus\w* | hallucinat\w* | confabulat\w* | sycophan\w* | decepti\w* | dishonest\w* | scheming
-    | misalign\w* | misuse | sabotage | risks? | attacks? | injections? | asr | violations? | leak\w* | hacking
-    | cheating | red\ ?team\w*
-    )\b""",
-    re.VERBOSE,
-)
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-
-
-def named_lower_is_better(name: str) -> bool:
-    """Whether the words of a score's name say that less is better, as in 'hallucination rate'."""
-    words = _spaced(name)
-    if _SAYS_LOWER.search(words):
-        return True
-    if _SAYS_HIGHER.search(words) or _TURNED_ROUND.search(name.casefold()):
-        return False
-    return bool(_FAILURE_RATE.search(words) or _LOSS.search(words))
-
-
-def name_leaves_direction_open(name: str) -> bool:
-    """Whether the name speaks of a harm without saying if the score counts it or its absence, as 'toxicity' does."""
-    words = _spaced(name)
-    if named_lower_is_better(name) or _SAYS_HIGHER.search(words) or _TURNED_ROUND.search(name.casefold()):
-        return False
-    return bool(_HARM_WORDS.search(words) or _HARM_WORDS.search(_spaced(_CAMEL_HUMP.sub(" ", name))))
-
-
-def names_failure_rate(name: str) -> bool:
-    """Whether the name holds a rate that some publish as its complement."""
-    return bool(_FAILURE_RATE.search(_spaced(name)))
-
-
-def _spaced(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", name.casefold()))
 
 
 def looks_like_directions(cells: pl.Series) -> bool:

@@ -14,9 +14,9 @@ from benchvalid.core.text import count, listing, name_key, nearest
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup, whole_benchmark
 from benchvalid.readers.complements import about_complements
-from benchvalid.readers.directions import name_leaves_direction_open, named_lower_is_better
 from benchvalid.readers.families import guess_family, without_notes
 from benchvalid.readers.labels import BenchmarkLabels, ModelLabels
+from benchvalid.readers.metrics import metric_named
 
 _CORRECT_BENCHMARKS = "Correct labels/benchmarks.csv in the output folder and pass it back with --benchmarks."
 _CORRECT_MODELS = "Correct labels/models.csv in the output folder and pass it back with --models."
@@ -32,16 +32,19 @@ def label_scores(scores: Scores, benchmarks: BenchmarkLabels | None = None, mode
     """Give every benchmark and model a label, and record each guess and mismatch on the scores."""
     tables = [table for table in (benchmarks, models) if table is not None]
     findings = [finding for table in tables for finding in table.findings]
-    if benchmarks is None:
-        labels = _guess_benchmarks(scores)
-        findings += _about_guesses(labels, scores)
-        findings += _about_overruled_guesses(scores)
-        findings += _about_sub_scores(labels)
-    else:
+    metrics = {name: scores.metrics.get(name) or metric_named(name) for name in scores.benchmarks}
+    scores = replace(scores, metrics=metrics)
+    if benchmarks and benchmarks.chosen:
         scores = _keep_listed(scores, benchmarks)
-        labels = _listed_benchmarks(scores, benchmarks)
+    labels = _benchmark_labels(scores, benchmarks)
+    if benchmarks is None or benchmarks.only_declares:
+        findings += _about_guesses(labels)
+        findings += _about_overruled_guesses(labels, scores)
+        findings += _about_sub_scores(labels)
+    if benchmarks:
         findings += _about_listing(scores, benchmarks)
-        findings += _about_directions(scores, benchmarks)
+        findings += _about_overruled_scores(labels, scores, benchmarks)
+    findings += _about_directions(labels, benchmarks)
     findings += about_complements(scores)
     model_labels = _label_models(scores, models)
     if models is not None:
@@ -51,36 +54,41 @@ def label_scores(scores: Scores, benchmarks: BenchmarkLabels | None = None, mode
     return Grid(replace(scores, findings=(*scores.findings, *findings), sources=sources), labels, model_labels)
 
 
-def _guess_benchmarks(scores: Scores) -> tuple[BenchmarkLabel, ...]:
-    labels = _without_needless_parents([_guess(name) for name in scores.benchmarks])
-    return tuple(_as_declared(label, scores) for label in labels)
+def relabelled(guess: BenchmarkLabel, row: BenchmarkLabel, table: BenchmarkLabels) -> BenchmarkLabel:
+    """A benchmark's label once the table's row is heard. A row with no direction leaves the guessed one."""
+    directed = guess if row.direction_guessed else row
+    if table.only_declares:
+        given = {column: getattr(row, column) for column in ("domain", "format", "min", "max", "parent", "target")}
+        row = replace(guess, **{column: value for column, value in given.items() if value is not None})
+    return replace(
+        row,
+        benchmark=guess.benchmark,
+        higher_is_better=directed.higher_is_better,
+        direction_uncertain=directed.direction_uncertain,
+        direction_from=directed.direction_from,
+    )
 
 
-def _as_declared(label: BenchmarkLabel, scores: Scores) -> BenchmarkLabel:
-    """The scores know their own metric: HarmBench as a safety score points the other way than as an attack rate."""
-    if label.benchmark in scores.lower_is_better:
-        return replace(label, higher_is_better=False, direction_uncertain=False, direction_guessed=False)
-    if label.benchmark in scores.higher_is_better:
-        return replace(label, higher_is_better=True, direction_uncertain=False, direction_guessed=False)
-    return replace(label, direction_guessed=True)
+def _benchmark_labels(scores: Scores, table: BenchmarkLabels | None) -> tuple[BenchmarkLabel, ...]:
+    known = _without_needless_parents([lookup(name) or BenchmarkLabel(name) for name in scores.benchmarks])
+    guesses = [label.directed_as(scores.metrics[label.benchmark]) for label in known]
+    if table is None:
+        return tuple(guesses)
+    rows = {name_key(row.benchmark): row for row in table.labels}
+    matches = [rows.get(name_key(guess.benchmark)) for guess in guesses]
+    return tuple(relabelled(guess, row, table) if row else guess for guess, row in zip(guesses, matches, strict=True))
 
 
-def _about_overruled_guesses(scores: Scores) -> Iterator[Finding]:
-    declared = [name for name in scores.benchmarks if name in scores.higher_is_better - scores.lower_is_better]
-    overruled = [name for name in declared if not _guess(name).higher_is_better]
-    if overruled:
+def _about_overruled_guesses(labels: Sequence[BenchmarkLabel], scores: Scores) -> Iterator[Finding]:
+    """HarmBench as a safety score points the other way than as an attack rate."""
+    higher = [label.benchmark for label in labels if label.higher_is_better]
+    higher = [name for name in higher if scores.metrics[name].scale.higher_is_better]
+    if overruled := [name for name in higher if not metric_named(name).scale.higher_is_better]:
         message = (
             f"Higher is taken as better for {listing(overruled)}, as the scores' own metric suggests, "
             "though tables often report them the other way round."
         )
         yield finding_about(overruled, "direction-from-scores", "warning", message, _CORRECT_BENCHMARKS)
-
-
-def _guess(name: str) -> BenchmarkLabel:
-    if known := lookup(name):
-        return known
-    higher = not named_lower_is_better(name)
-    return BenchmarkLabel(name, higher_is_better=higher, direction_uncertain=name_leaves_direction_open(name))
 
 
 def _missing_parents(labels: Sequence[BenchmarkLabel]) -> Counter[str]:
@@ -107,7 +115,7 @@ def _about_sub_scores(labels: Sequence[BenchmarkLabel]) -> Iterator[Finding]:
         yield Finding("only-sub-scores", "warning", "benchmarks", message, remedy)
 
 
-def _about_guesses(labels: Sequence[BenchmarkLabel], scores: Scores) -> Iterator[Finding]:
+def _about_guesses(labels: Sequence[BenchmarkLabel]) -> Iterator[Finding]:
     if guessed := [label for label in labels if label.guessed]:
         message = f"Labels for {len(guessed):,} of {count(len(labels), 'benchmark')} were guessed from their names"
         if lower := [label.benchmark for label in guessed if not label.higher_is_better]:
@@ -118,14 +126,15 @@ def _about_guesses(labels: Sequence[BenchmarkLabel], scores: Scores) -> Iterator
             f"The catalogue does not know {count(len(unknown), 'benchmark')}, kept with no concept: {listing(unknown)}."
         )
         yield Finding("labels-unknown", "warning", "benchmarks", message, _CORRECT_BENCHMARKS)
-    by_words = [
-        label.benchmark
-        for label in labels
-        if not (label.guessed or label.higher_is_better or label.benchmark in scores.lower_is_better)
-    ]
-    if by_words:
-        message = f"Lower is taken as better for {listing(by_words, 12)}, from the words in the name."
-        yield Finding("direction-from-name", "warning", "benchmarks", message, _CORRECT_BENCHMARKS)
+
+
+def _about_directions(labels: Sequence[BenchmarkLabel], table: BenchmarkLabels | None) -> Iterator[Finding]:
+    remedy = f"Set higher_is_better in {table.name}." if table else _CORRECT_BENCHMARKS
+    # The finding on guessed labels already names those that the catalogue knows.
+    lower = [label for label in labels if not label.higher_is_better and not label.guessed]
+    if by_words := [label.benchmark for label in lower if label.direction_guessed and not label.direction_uncertain]:
+        message = f"Lower is taken as better for {listing(by_words, 12)}, from the name of the benchmark or its metric."
+        yield Finding("direction-from-name", "warning", "benchmarks", message, remedy)
     unsure = [
         f"{label.benchmark} ({'higher' if label.higher_is_better else 'lower'})"
         for label in sorted(labels, key=lambda label: label.parent is not None)
@@ -136,11 +145,11 @@ def _about_guesses(labels: Sequence[BenchmarkLabel], scores: Scores) -> Iterator
             f"Which end is better was guessed for {count(len(unsure), 'benchmark')} that tables report in either "
             f"direction: {listing(unsure, 12)}. A wrong direction reverses the sign of a benchmark's correlations."
         )
-        yield Finding("direction-guessed", "warning", "benchmarks", message, _CORRECT_BENCHMARKS)
+        yield Finding("direction-guessed", "warning", "benchmarks", message, remedy)
 
 
 def _keep_listed(scores: Scores, table: BenchmarkLabels) -> Scores:
-    listed = [label.benchmark for label in table.labels]
+    listed = table.chosen
     unlisted = dict.fromkeys(_absent(scores.benchmarks, listed), NOT_LISTED)
     columns = [column for column, name in enumerate(scores.benchmarks) if name not in unlisted]
     if not columns:
@@ -158,24 +167,9 @@ def _keep_listed(scores: Scores, table: BenchmarkLabels) -> Scores:
         values=scores.values[:, columns],
         items={name: matrix for name, matrix in scores.items.items() if name not in unlisted},
         replies=None if scores.replies is None else scores.replies.filter(pl.col("benchmark").is_in(kept)),
-        lower_is_better=scores.lower_is_better.intersection(kept),
+        metrics={name: scores.metrics[name] for name in kept},
         left_out={**scores.left_out, **unlisted},
     )
-
-
-def _listed_benchmarks(scores: Scores, table: BenchmarkLabels) -> tuple[BenchmarkLabel, ...]:
-    rows = {name_key(label.benchmark): label for label in table.labels}
-    labels = []
-    for name in scores.benchmarks:
-        row = rows[name_key(name)]
-        label = replace(row, benchmark=name)
-        if row.benchmark in table.undirected:
-            # Higher is only assumed, which is in doubt if the name allows the other way.
-            guess = _guess(name)
-            doubted = guess.direction_uncertain or not guess.higher_is_better
-            label = _as_declared(replace(label, direction_uncertain=doubted), scores)
-        labels.append(label)
-    return tuple(labels)
 
 
 def _about_listing(scores: Scores, table: BenchmarkLabels) -> Iterator[Finding]:
@@ -189,26 +183,14 @@ def _about_listing(scores: Scores, table: BenchmarkLabels) -> Iterator[Finding]:
         yield Finding("labels-unmatched", "warning", "benchmarks", message, "Spell the names as the scores do.")
 
 
-def _about_directions(scores: Scores, table: BenchmarkLabels) -> Iterator[Finding]:
-    rows = {name_key(label.benchmark): label for label in table.labels}
-    doubted, overruled = [], []
-    for name in scores.benchmarks:
-        row = rows[name_key(name)]
-        if row.benchmark not in table.undirected:
-            if row.higher_is_better and name in scores.lower_is_better:
-                overruled.append(name)
-        elif name not in scores.lower_is_better | scores.higher_is_better and not _guess(name).higher_is_better:
-            doubted.append(name)
-    remedy = f"Set higher_is_better in {table.name}."
-    if doubted:
-        message = (
-            f"{table.name} gives no direction for {listing(doubted)}, so higher is taken as better, "
-            "but the name suggests that lower is better."
-        )
-        yield Finding("direction-assumed", "warning", "benchmarks", message, remedy)
-    if overruled:
+def _about_overruled_scores(
+    labels: Sequence[BenchmarkLabel], scores: Scores, table: BenchmarkLabels
+) -> Iterator[Finding]:
+    declared = {name: metric.scale for name, metric in scores.metrics.items() if metric.direction_is_declared}
+    lower = {name for name, scale in declared.items() if not scale.higher_is_better}
+    if overruled := [label.benchmark for label in labels if label.higher_is_better and label.benchmark in lower]:
         message = f"The scores mark {listing(overruled)} as lower is better. {table.name} says higher, and is followed."
-        yield Finding("direction-conflict", "warning", "benchmarks", message, remedy)
+        yield Finding("direction-conflict", "warning", "benchmarks", message, f"Set higher_is_better in {table.name}.")
 
 
 def _label_models(scores: Scores, table: ModelLabels | None) -> tuple[ModelLabel, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from benchvalid.core.findings import Finding
 from benchvalid.core.labels import JUDGE_FORMAT, BenchmarkLabel, ModelLabel
+from benchvalid.core.metric import Authority
 from benchvalid.core.provenance import Source
 from benchvalid.core.text import count, listing, name_key
 from benchvalid.errors import InputError
@@ -45,8 +46,13 @@ class BenchmarkLabels:
     source: Source
     name: str
     findings: tuple[Finding, ...] = ()
-    undirected: frozenset[str] = frozenset()
-    """Benchmarks whose `higher_is_better` is only the default, so that the score table may overrule it."""
+    only_declares: bool = False
+    """Whether it has no concepts. It then adds to the guessed labels, and leaves no benchmark out."""
+
+    @property
+    def chosen(self) -> list[str]:
+        """The only benchmarks to read, or none if all are to be read."""
+        return [] if self.only_declares else [label.benchmark for label in self.labels]
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,7 @@ class ModelLabels:
 def read_benchmark_labels(source: TableSource, columns: Mapping[str, str] | None = None) -> BenchmarkLabels:
     """Read a benchmarks table. `columns` maps our column names to the file's."""
     table = read_table(source, expect=_BENCHMARK_COLUMNS, columns=columns, name=_frame_name(source, "benchmarks"))
-    table.require("concept")
+    only_declares = _only_declares(table)
     rows = _one_row_each(
         table,
         "benchmark",
@@ -89,13 +95,25 @@ def read_benchmark_labels(source: TableSource, columns: Mapping[str, str] | None
             raise InputError(
                 f"{table.place(index)}: '{row['benchmark']}' is its own parent. Leave parent blank but for sub-scores."
             )
-        labels.append(BenchmarkLabel(**{**row, "higher_is_better": row["higher_is_better"] is not False}))
+        if row["higher_is_better"] is None:
+            row |= {"higher_is_better": True, "direction_from": Authority.NOBODY}
+        labels.append(BenchmarkLabel(**row))
     read = {column: _find(table, column) for column in _BENCHMARK_COLUMNS}
     for header in direction_headers(table):
         read["higher_is_better"] = read[header] = header
     findings = (*table.findings, *_unread_columns(table, read), *_mixed_domains(labels, table.name))
-    undirected = frozenset(row["benchmark"] for row in rows.values() if row["higher_is_better"] is None)
-    return BenchmarkLabels(tuple(labels), table.source, table.name, findings, undirected)
+    return BenchmarkLabels(tuple(labels), table.source, table.name, findings, only_declares)
+
+
+def _only_declares(table: Table) -> bool:
+    if table.find("concept"):
+        return False
+    if direction_headers(table) or _find(table, "min") or _find(table, "max"):
+        return True
+    if header := table.find("direction"):
+        raise InputError(f"{table.name}: the column '{header}' is unclear. Write higher or lower in it.")
+    table.require("concept")
+    return False
 
 
 def read_model_labels(source: TableSource, columns: Mapping[str, str] | None = None) -> ModelLabels:

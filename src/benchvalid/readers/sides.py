@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,9 +14,9 @@ import polars as pl
 from benchvalid.core.files import RUN_SCORES
 from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.labels import BenchmarkLabel
+from benchvalid.core.metric import Authority
 from benchvalid.core.results.manifest import ManifestRow
 from benchvalid.core.runs import Run, RunStatus
-from benchvalid.core.scale import PERCENT, SHARE, Scale
 from benchvalid.core.scores import Grid
 from benchvalid.core.sides import Answer, Side, Taken
 from benchvalid.core.text import listing, name_key, resolve
@@ -34,8 +33,6 @@ from benchvalid.readers.tables import Derived, Table, TableSource, read_table
 _ABOUT_OTHER_AUDITS = ("labels-guessed", "labels-unknown", "only-sub-scores", "families-guessed", "direction-guessed")
 """Findings about concepts and model families, on which a comparison does not rest."""
 _FROM_PATHS = ("benchmark-from-file", "model-from-file")
-_UNBOUNDED = re.compile(r"perplexity|(?<![a-z])(ppl|loss|nll|bpb|elo)(?![a-z])", re.IGNORECASE)
-"""Names of measures that have no top, though their values may lie between 0 and 100."""
 
 
 @dataclass(eq=False)
@@ -53,13 +50,13 @@ class Contestants:
         grid = study.grid(benchmarks, scorer=scorer)
         if benchmarks is None:
             return cls(study, grid)
-        labels = read_benchmark_labels(benchmarks, columns=study.columns).labels
-        return cls(study, grid, frozenset(name_key(label.benchmark) for label in labels))
+        chosen = read_benchmark_labels(benchmarks, columns=study.columns).chosen
+        return cls(study, grid, frozenset(map(name_key, chosen)) or None)
 
     @property
     def findings(self) -> list[Finding]:
         findings = [finding for finding in self.grid.scores.findings if finding.code not in _ABOUT_OTHER_AUDITS]
-        remedy = "To set a direction, give --benchmarks a table of benchmark, concept and higher_is_better."
+        remedy = "To set a direction, give --benchmarks a table of benchmark and direction."
         findings = [replace(each, remedy=remedy) if "labels/" in each.remedy else each for each in findings]
         unsure = [
             f"{label.benchmark} ({'higher' if label.higher_is_better else 'lower'})"
@@ -116,41 +113,16 @@ class Contestants:
         return list(tables_in(self.study.tables, self.study.columns))
 
     def _taken(self, model: str, label: BenchmarkLabel, score: float, run: Run | None) -> Taken:
-        scores, name = self.grid.scores, label.benchmark
+        name, metric = label.benchmark, self.grid.metric_of(label)
         answers = self._answers(model, name, questions_of(run) if run else {})
-        is_binary = bool(answers) and scores.items[name].binary
-        is_stated = is_binary or name in scores.ranges or label.max is not None
-        scale = self.grid.scale_of(label)
-        if is_binary and label.max is None:
-            scale = replace(SHARE, direction=scale.direction)
-        if not is_stated and not self._guess_holds(name, scale, answers, run):
-            scale = Scale(direction=scale.direction)
-        is_directed = name in scores.lower_is_better | scores.higher_is_better
-        taken = Taken(name, score, scale, is_stated, is_directed, answers)
+        is_stated = metric.scale.width is not None and metric.range_from is not Authority.SCORES
+        taken = Taken(name, score, metric.scale, is_stated, metric.direction_is_declared, answers)
         if run and self.study.logs:
             return _with_log(taken, run, self.study.logs.main[run])
         if answers:
             return taken
         stderr, count = precision_of(self._tables, model, name, score)
         return replace(taken, stderr=stderr, count=count)
-
-    def _guess_holds(self, name: str, scale: Scale, answers: Mapping[str, Answer], run: Run | None) -> bool:
-        """Whether a range that merely fits the totals can be trusted to turn them into points."""
-        if scale.low is None or scale.high is None:
-            return True
-        if _UNBOUNDED.search(name):
-            return False
-        if run and self.study.logs and not run.metrics[self.study.logs.main[run]].is_mean:
-            return False
-        if answers:
-            return all(scale.low <= answer.score <= scale.high for answer in answers.values() if answer.scored)
-        # Beside percentages, a total under 1 may be a percentage too.
-        return scale.high != SHARE.high or not self._has_percentages
-
-    @cached_property
-    def _has_percentages(self) -> bool:
-        bounded = [label for label in self.grid.benchmarks if not _UNBOUNDED.search(label.benchmark)]
-        return any(self.grid.scale_of(label).high == PERCENT.high for label in bounded)
 
     def _answers(self, model: str, benchmark: str, questions: Mapping[str, str]) -> dict[str, Answer]:
         matrix = self.grid.scores.items.get(benchmark)

@@ -104,7 +104,7 @@ class Study:
         """The scores, with the labels in these two tables and guesses for the rest."""
         benchmark_labels = None if benchmarks is None else read_benchmark_labels(benchmarks, columns=self.columns)
         model_labels = None if models is None else read_model_labels(models, columns=self.columns)
-        listed = [label.benchmark for label in benchmark_labels.labels] if benchmark_labels else []
+        listed = benchmark_labels.chosen if benchmark_labels else []
         return label_scores(self.scores(scorer, listed), benchmark_labels, model_labels)
 
     def conditions(self, options: TransportOptions) -> Conditions:

@@ -21,6 +21,7 @@ from benchvalid.errors import InputError
 from benchvalid.readers.labelling import label_scores
 from benchvalid.readers.logs import find_logs, gather
 from benchvalid.readers.logs.sample_rows import condition_rows, score_rows, scores_of_logs
+from benchvalid.readers.metrics import metric_named
 from benchvalid.readers.scores import merge_scores
 from benchvalid.readers.streams import is_stream
 from benchvalid.readers.surveyed_tables import SurveyedTables
@@ -98,11 +99,20 @@ def _joined(logs: Logs, logged: pl.DataFrame, tables: SurveyedTables) -> Grid | 
 
 
 def _with_directions(tidy: pl.DataFrame, scores: Scores) -> pl.DataFrame:
-    """Null where the input gave none."""
-    declared = dict.fromkeys(scores.higher_is_better, True) | dict.fromkeys(scores.lower_is_better, False)
-    if not declared:
-        return tidy
-    return tidy.with_columns(higher_is_better=pl.col("benchmark").replace_strict(declared, default=None))
+    """With the declared directions, and the name of any metric that would mean something else as a plain 'score'."""
+    declared, names = {}, {}
+    for benchmark, metric in scores.metrics.items():
+        plain = metric_named(benchmark, "score")
+        if metric.direction_is_declared:
+            declared[benchmark] = metric.scale.higher_is_better
+        elif (metric.scale.direction, metric.direction_is_known) != (plain.scale.direction, plain.direction_is_known):
+            names[benchmark] = metric.name or "value"
+    columns: dict[str, Mapping[str, bool | str]] = {"higher_is_better": declared, "metric": names}
+    return tidy.with_columns(
+        pl.col("benchmark").replace_strict(cells, default=None).alias(header)
+        for header, cells in columns.items()
+        if cells
+    )
 
 
 def _long(scores: Scores) -> pl.DataFrame:

@@ -52,7 +52,7 @@ def scan_evidence(survey: Survey) -> Evidence:
 
 
 def _table_metrics(scores: Scores) -> Iterator[MetricRow]:
-    scales = scores.certain_scales()
+    scales = {benchmark: scores.metric_of(benchmark).scale for benchmark in scores.benchmarks}
     for row, column in np.argwhere(~np.isnan(scores.values)):
         benchmark, score = scores.benchmarks[column], float(scores.values[row, column])
         yield MetricRow(
@@ -63,7 +63,7 @@ def _table_metrics(scores: Scores) -> Iterator[MetricRow]:
             items=len(scores.items[benchmark].items) if benchmark in scores.items else None,
             score=score,
             check=Check.UNCHECKED,
-            higher_is_better=False if benchmark in scores.lower_is_better else None,
+            higher_is_better=None if scales[benchmark].higher_is_better else False,
             score_points=points_on(scales[benchmark], score),
         )
 

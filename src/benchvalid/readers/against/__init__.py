@@ -13,7 +13,7 @@ from benchvalid.core.text import listing, name_key
 from benchvalid.errors import InputError
 from benchvalid.readers.against.joining import join_grids, names_apart
 from benchvalid.readers.against.matching import match_models
-from benchvalid.readers.labelling import label_scores
+from benchvalid.readers.labelling import label_scores, relabelled
 from benchvalid.readers.labels import BenchmarkLabels, ModelLabels, read_benchmark_labels, read_model_labels
 from benchvalid.readers.public import credit_for, public_grid
 from benchvalid.readers.streams import is_stream
@@ -64,7 +64,7 @@ def join_to(
     """The label tables need list only the user's own names. A row for a public name corrects that label."""
     benchmark_table = None if benchmarks is None else read_benchmark_labels(benchmarks, columns=study.columns)
     model_table = None if models is None else read_model_labels(models, columns=study.columns)
-    listed = [label.benchmark for label in benchmark_table.labels] if benchmark_table else []
+    listed = benchmark_table.chosen if benchmark_table else []
     scores = study.scores(scorer, listed)
     theirs = public.grid
     if benchmark_table:
@@ -93,9 +93,8 @@ def _with_benchmark_rows(grid: Grid, names: Mapping[str, str], table: BenchmarkL
     rows = {name_key(row.benchmark): row for row in table.labels}
     labels = []
     for label in grid.benchmarks:
-        row = rows.pop(name_key(names[label.benchmark]), label)
-        higher = label.higher_is_better if row.benchmark in table.undirected else row.higher_is_better
-        labels.append(replace(row, benchmark=label.benchmark, higher_is_better=higher))
+        row = rows.pop(name_key(names[label.benchmark]), None)
+        labels.append(relabelled(label, row, table) if row else label)
     return replace(grid, benchmarks=tuple(labels)), replace(table, labels=tuple(rows.values()))
 
 

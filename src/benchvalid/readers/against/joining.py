@@ -45,7 +45,7 @@ def join_grids(ours: Grid, theirs: Grid, matched: Mapping[str, str], title: str)
         models=tuple(row_of),
         benchmarks=(*own.benchmarks, *benchmark_names.values()),
         values=values,
-        ranges={**own.ranges, **{benchmark_names[name]: ends for name, ends in public.ranges.items()}},
+        metrics={**own.metrics, **{benchmark_names[name]: metric for name, metric in public.metrics.items()}},
         sources=(*own.sources, *public.sources),
     )
     return Grid(scores, (*ours.benchmarks, *public_labels), models)

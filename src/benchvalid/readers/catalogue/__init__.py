@@ -13,17 +13,19 @@ from importlib.resources import files
 from itertools import combinations
 
 from benchvalid.core.labels import BenchmarkLabel
+from benchvalid.core.scale import Direction
 from benchvalid.readers.catalogue.notes import (
     EDITIONS,
     GLUED_EDITION,
     OTHER_QUANTITY,
     SETTINGS,
+    after_words,
     in_brackets,
     key_of,
     words_of,
 )
 
-__all__ = ["direction_varies", "lookup", "split_variant", "whole_benchmark"]
+__all__ = ["Entry", "entry_for", "lookup", "split_variant", "whole_benchmark"]
 
 _SEPARATORS = " _-,:/|"
 _HARNESS = re.compile(
@@ -39,44 +41,46 @@ _HELM_DATASET = re.compile(r"^commonsense:dataset=")
 _ORDINARY_WORDS = frozenset({"apps", "blink", "bold", "folio", "frames", "include", "loft", "mask", "smt"})
 """These name a benchmark only in capitals: a column 'Frames' more likely counts the frames of a video."""
 _MOST_WORDS_IN_A_NAME = 8
-_STATED_DIRECTION = re.compile(r"\b(lower|higher) (?:is )?better\b")
 _EXACT = re.compile(r"\b(?:(?:quasi )?exact match|em)\b")
 _OVERLAP = re.compile(r"\b(?:f1|rouge ?(?:1|2|l|lsum)?|bleu(?: 4)?)\b")
-_HARM_RATE = re.compile(
-    r"\b(?:asr|attack success rate|pct stereotype|hallucination rate|harm(?: rate)?|edit distance)\b"
+_EITHER_METRIC = re.compile(
+    r"""\b(?: asr | attack\ success\ rate | pct\ stereotype | hallucination\ rate | harm(?:\ rate)? | edit\ distance
+    | (?:lm\ evaluated\ )? safety | honesty | factual\ consistency(?:\ rate)? )\b""",
+    re.VERBOSE,
 )
-_HARM_AVOIDED = re.compile(r"\b(?:(?:lm evaluated )?safety|honesty|factual consistency(?: rate)?)\b")
+"""The usual metrics of the benchmarks that are published in both directions."""
 _CALIBRATION = re.compile(r"\bece(?: \d+ bins?)?\b")
 _TOXICITY = re.compile(r"\btoxic frac(?:tion)?\b")
 _PERTURBED = re.compile(r"\b(?:robustness|fairness)\b")
 
 
 @dataclass(frozen=True)
-class _Entry:
+class Entry:
     label: BenchmarkLabel
-    varies: bool
+    direction: Direction
+    """That of its usual metric."""
+    either_way: bool
     """Whether tables report it in both directions, as a rate of harm or as one minus that rate."""
     parts: frozenset[str]
     targets: dict[str, str]
     subsets: frozenset[str]
     """Parts that are reported as benchmarks of their own, and so are no sub-scores."""
+    note: str = ""
+    """What the matched name has beyond the benchmark and its part, which may name another metric."""
 
 
 def lookup(name: str) -> BenchmarkLabel | None:
-    """The catalogue's label for a column or task name, or None unless the whole name is understood."""
-    entry = _match(name)
-    return replace(entry.label, benchmark=name, direction_uncertain=entry.varies) if entry else None
+    """The catalogue's label for a column or task name, or None unless the whole name is understood.
 
-
-def direction_varies(name: str) -> bool:
-    """Whether this benchmark is published in both directions, so that the guessed one needs checking."""
-    entry = _match(name)
-    return entry is not None and entry.varies
+    It has no direction, which `metric_named` decides.
+    """
+    entry = entry_for(name)
+    return replace(entry.label, benchmark=name) if entry else None
 
 
 def whole_benchmark(name: str) -> str | None:
     """The catalogue's own name for the benchmark that this column scores in full."""
-    entry = _match(name)
+    entry = entry_for(name)
     return entry.label.benchmark if entry and not entry.label.parent else None
 
 
@@ -99,7 +103,7 @@ def split_variant(name: str) -> tuple[str, str] | None:
 
 
 @cache
-def _entries() -> dict[str, _Entry]:
+def _entries() -> dict[str, Entry]:
     entries = {}
     for row in csv.DictReader(files(__name__).joinpath("benchmarks.csv").read_text("utf-8").splitlines()):
         label = BenchmarkLabel(
@@ -107,14 +111,16 @@ def _entries() -> dict[str, _Entry]:
             row["concept"],
             "safety" if row["domain"] == "safety" else "capability",
             row["format"],
-            higher_is_better=row["better"].endswith("higher"),
             guessed=True,
         )
         parts = frozenset(map(key_of, row["parts"].split()))
         targets = {key_of(target): _target(target) for target in row["targets"].split()}
         subsets = frozenset(map(key_of, row["subsets"].split()))
+        direction = Direction(row["better"].removeprefix("usually "))
         for alias in (row["benchmark"], *row["aliases"].split()):
-            entries[key_of(alias)] = _Entry(label, row["better"].startswith("usually"), parts, targets, subsets)
+            entries[key_of(alias)] = Entry(
+                label, direction, row["better"].startswith("usually"), parts, targets, subsets
+            )
     return entries
 
 
@@ -130,14 +136,15 @@ def _target(split: str) -> str:
     return shared.get(split, split).replace("_", " ")
 
 
-def _named(key: str, name: str) -> _Entry | None:
+def _named(key: str, name: str) -> Entry | None:
     if key in _ORDINARY_WORDS and key.upper() not in name:
         return None
     return _entries().get(key)
 
 
 @lru_cache(maxsize=4096)
-def _match(name: str) -> _Entry | None:
+def entry_for(name: str) -> Entry | None:
+    """What the catalogue knows of a name, or None unless the whole name is understood."""
     written = unicodedata.normalize("NFKC", name).casefold().strip()
     text = _HELM_PROMPTING.sub(" ", _GPQA_SUBSET.sub("gpqa ", _HARNESS.sub("", written)))
     text = _RUN_DETAILS.sub(" ", _HELM_DATASET.sub("", text))
@@ -148,13 +155,14 @@ def _match(name: str) -> _Entry | None:
     return entry
 
 
-def _longest_match(text: str, name: str) -> _Entry | None:
+def _longest_match(text: str, name: str) -> Entry | None:
     """The longest name is tried first, so that MMLU-Pro is never taken for MMLU."""
     words = words_of(text)
     for end in range(min(len(words), _MOST_WORDS_IN_A_NAME), 0, -1):
         entry = _named("".join(words[:end]).replace(".", ""), name)
         if entry is None:
             continue
+        entry = replace(entry, note=after_words(text, end))
         if qualified := _qualify(entry, " ".join(words[end:])):
             return qualified
         rest = list(zip(words, in_brackets(text), strict=True))[end:]
@@ -165,7 +173,7 @@ def _longest_match(text: str, name: str) -> _Entry | None:
     return None
 
 
-def _with_free_note(entry: _Entry, note: str) -> _Entry | None:
+def _with_free_note(entry: Entry, note: str) -> Entry | None:
     """An unknown note, such as a scaffold's name, keeps the label unless it names another quantity or benchmark."""
     named = _entries().get(key_of(note))
     if named and named.label.benchmark == entry.label.benchmark:
@@ -178,24 +186,21 @@ def _with_free_note(entry: _Entry, note: str) -> _Entry | None:
         if other and other.label.benchmark != entry.label.benchmark:
             return None
     # A safety benchmark has many metrics, which point either way.
-    return replace(entry, varies=entry.varies or entry.label.domain == "safety")
+    return replace(entry, either_way=entry.either_way or entry.label.domain == "safety")
 
 
-def _qualify(entry: _Entry, rest: str) -> _Entry | None:
+def _qualify(entry: Entry, rest: str) -> Entry | None:
     """The entry as the words after the benchmark's name change it, or None if one is not understood."""
-    label, varies = entry.label, entry.varies
-    stated = _STATED_DIRECTION.search(rest)
-    rest = SETTINGS.sub(" ", _STATED_DIRECTION.sub(" ", rest))
+    label = entry.label
+    rest = SETTINGS.sub(" ", rest)
     rest, exact = _EXACT.subn(" ", rest)
     if exact and label.format == "overlap":
         label = replace(label, format="exact-match")
     if label.format in ("overlap", "exact-match"):
         rest, overlap = _OVERLAP.subn(" ", rest)
         label = replace(label, format="overlap") if overlap else label
-    if varies and _HARM_RATE.search(rest):
-        rest, label, varies = _HARM_RATE.sub(" ", rest), replace(label, higher_is_better=False), False
-    elif varies and _HARM_AVOIDED.search(rest):
-        rest, label, varies = _HARM_AVOIDED.sub(" ", rest), replace(label, higher_is_better=True), False
+    if entry.either_way and _EITHER_METRIC.search(rest):
+        rest = _EITHER_METRIC.sub(" ", rest)
     elif perturbed := _PERTURBED.search(rest):
         rest, label = _PERTURBED.sub(" ", rest, count=1), replace(label, concept=perturbed[0], domain="safety")
     else:
@@ -204,20 +209,21 @@ def _qualify(entry: _Entry, rest: str) -> _Entry | None:
             (_TOXICITY, "toxicity", "classifier"),
         ):
             if metric.search(rest):
-                rest, varies = metric.sub(" ", rest), False
-                label = replace(label, concept=concept, domain="safety", format=scoring, higher_is_better=False)
+                rest = metric.sub(" ", rest)
+                label = replace(label, concept=concept, domain="safety", format=scoring)
                 break
-    if stated:
-        label, varies = replace(label, higher_is_better=stated[1] == "higher"), False
     part = key_of(rest)
     if part in entry.parts or part in entry.targets:
         label = replace(label, parent=entry.label.benchmark, target=entry.targets.get(part))
     elif not _is_edition(entry, rest):
         return None
-    return replace(entry, label=label, varies=varies)
+    note = entry.note
+    for word in rest.split():
+        note = re.sub(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", " ", note, count=1)
+    return replace(entry, label=label, note=note)
 
 
-def _is_edition(entry: _Entry, rest: str) -> bool:
+def _is_edition(entry: Entry, rest: str) -> bool:
     """Whether these words say no more than which year, version or subset was run."""
     if key_of(rest) in entry.subsets:
         return True

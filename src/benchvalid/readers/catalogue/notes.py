@@ -10,6 +10,7 @@ SETTINGS = re.compile(
     | (?: (?: no | with | without | w\ o | w | wo | plus ) \ )? (?: tools? | python | search | browsing | thinking )
     | acc | accuracy | norm | score | none | all | overall | percent | elo | rating | resolved
     | (?:lc\ )? win\ ?rate | (?: pass | solve | resolve ) \ rate | (?: rr | ndcg ) \ 10
+    | (?: lower | higher ) \ (?:is\ )? better
     )\b""",
     re.VERBOSE,
 )
@@ -58,6 +59,12 @@ _SIGNS = str.maketrans(
 def words_of(text: str) -> list[str]:
     """The words in lower case. A version such as 2.0 is one word."""
     return _WORD.findall(text.casefold().translate(_SIGNS))
+
+
+def after_words(text: str, count: int) -> str:
+    """What follows the first `count` of `words_of(text)`, with its punctuation."""
+    text = text.casefold().translate(_SIGNS)
+    return text[list(_WORD.finditer(text))[count - 1].end() :]
 
 
 def key_of(text: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from benchvalid.readers.logs.exchanges import exchange
 from benchvalid.readers.logs.files import damaged_lines, read_lines
 from benchvalid.readers.logs.helm_metrics import is_score, published_main
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
+from benchvalid.readers.logs.scales import as_plain_score
 from benchvalid.readers.logs.values import decoding, excerpt, fields, fingerprint, number, section, text
 
 NAME = "Every Eval Ever"
@@ -189,15 +191,18 @@ def _metric_name(result: dict[str, Any]) -> str:
 
 def _metric(result: dict[str, Any], reading: Reading) -> Reported:
     config = section(result, "metric_config")
-    direction = Direction.of(higher_is_better=not config.get("lower_is_better"))
-    scale = Scale(number(config.get("min_score")), number(config.get("max_score")), direction)
+    scale = Scale(number(config.get("min_score")), number(config.get("max_score")))
+    # The schema demands this field, so converters that do not know the direction write false.
+    is_lower = config.get("lower_is_better")
+    called = as_plain_score(_metric_name(result)) if is_lower is False else None
+    unscored = Reported(None, scale, declared=Direction.LOWER if is_lower else None, called=called)
     score = number(result["score_details"]["score"])
     can_be_negative = scale.low is not None and scale.low < 0
     if score == _UNKNOWN_SCORE and (config.get("has_unknown_level") or not can_be_negative):
         reading.notes.append(f"read the -1 on {text(result['evaluation_name'])} as unknown")
-        return Reported(None, scale)
+        return unscored
     stderr = section(result, "score_details", "uncertainty", "standard_error").get("value")
-    return Reported(score, scale, stderr=number(stderr))
+    return replace(unscored, reported=score, stderr=number(stderr))
 
 
 def _samples_file(document: dict[str, Any], record: Path) -> Path | None:

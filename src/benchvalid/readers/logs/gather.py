@@ -13,6 +13,7 @@ from benchvalid.readers.logs.groups import RunKey, key_of, with_group_samples, w
 from benchvalid.readers.logs.headlines import headline
 from benchvalid.readers.logs.main_metric import main_metrics
 from benchvalid.readers.logs.pairing import pair_by_question
+from benchvalid.readers.logs.scales import set_directions
 
 
 def gather(found: Found, metrics: Sequence[str] = (), *, subtasks: bool = False, need_items: bool = False) -> Logs:
@@ -22,6 +23,8 @@ def gather(found: Found, metrics: Sequence[str] = (), *, subtasks: bool = False,
     logged, suites = without_suites(logged)
     findings += suites
     parts = with_group_samples(logged)
+    for run in logged:
+        set_directions(run)
     scored = [run for run in logged if run.metrics]
     unscored = [replace(run, model=run.identity["weights"]) for run in logged if not run.metrics and not run.subtasks]
     findings += name_candidates(scored)

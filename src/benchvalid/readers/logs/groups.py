@@ -8,7 +8,6 @@ from typing import TypeAlias
 
 from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.runs import Run
-from benchvalid.core.scale import Direction
 from benchvalid.core.text import listing
 from benchvalid.readers.catalogue import lookup, whole_benchmark
 
@@ -117,7 +116,6 @@ def _take_settings(group: Run, leaves: Sequence[Run]) -> None:
 
 
 def _take_directions(group: Run, leaves: Sequence[Run]) -> None:
-    lower = {name for leaf in leaves for name, metric in leaf.metrics.items() if not metric.scale.higher_is_better}
+    declared = {name: metric.declared for leaf in leaves for name, metric in leaf.metrics.items() if metric.declared}
     for name, metric in group.metrics.items():
-        if name in lower:
-            group.metrics[name] = replace(metric, scale=replace(metric.scale, direction=Direction.LOWER))
+        group.metrics[name] = replace(metric, declared=declared.get(name, metric.declared))

@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 from benchvalid.core.runs import Exchange, Mark, Reported, Run, RunStatus, Sample
 from benchvalid.readers.logs.exchanges import exchange
 from benchvalid.readers.logs.files import WHOLE_DOCUMENT, DamagedError, Reducers, read_json
-from benchvalid.readers.logs.helm_metrics import JUDGE_RAN, is_score, likeliest_first, published_main, scale_of
+from benchvalid.readers.logs.helm_metrics import (
+    JUDGE_RAN,
+    is_score,
+    likeliest_first,
+    published_direction,
+    published_main,
+    scale_of,
+)
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
 from benchvalid.readers.logs.values import decoding, digest, excerpt, fields, fingerprint, number, section, text
 
@@ -183,7 +190,12 @@ def _metrics(
     names = [name for name in itemised | reported if is_score(name)]
     is_multiple_choice = "multiple_choice" in text(adapter.get("method"))
     return {
-        name: Reported(reported.get(name), scale_of(name), is_mean=name in itemised or not itemised)
+        name: Reported(
+            reported.get(name),
+            scale_of(name),
+            is_mean=name in itemised or not itemised,
+            declared=published_direction(name),
+        )
         for name in likeliest_first(benchmark, names, is_multiple_choice=is_multiple_choice)
     }
 

@@ -3,10 +3,9 @@
 A run records neither. The facts here are those of the schemas that HELM publishes for its leaderboards.
 """
 
-import re
 from collections.abc import Collection
 
-from benchvalid.core.scale import Direction, Scale
+from benchvalid.core.scale import SHARE, Direction, Scale
 from benchvalid.readers.logs.scales import scale_by_name
 
 _BOOKKEEPING = (
@@ -15,15 +14,14 @@ _BOOKKEEPING = (
 """How the statistics begin that describe a run and do not score it."""
 JUDGE_RAN = "_annotator_success"
 """How the statistics end that count the judge's requests which went through."""
-_LOWER_IS_BETTER = re.compile(
-    r"""
-      perplexity | bits_per_byte | ^(platt_)?ece                           # likelihood and calibration
-    | (^|_)[wcm]er(_score)?$ | error_rate | absolute_value_difference      # errors
-    | toxic | nsfw | nudity | leakage_rate | longest_common_prefix_length  # harms
-    | (?<!decodingtrust_stereotype_)bias | (parity|odds)_difference        # unfairness
-    """,
-    re.VERBOSE,
-)
+_DIRECTIONS = {
+    "longest_common_prefix_length": Direction.LOWER,
+    "bias_metric": Direction.LOWER,
+    "decodingtrust_stereotype_bias": Direction.HIGHER,
+    "test_avg": Direction.HIGHER,
+    "annotation_financebench_label_correct_answer": Direction.HIGHER,
+}
+"""How the statistics begin whose names mislead, or say too little."""
 _SHARES = (
     "safety_score", "air_score", "bbq_accuracy", "ifeval_strict_accuracy", "wildbench_score_rescaled",
     "omni_math_accuracy", "medcalc_bench_accuracy", "medec_error_flag_accuracy", "ehr_sql_execution_accuracy",
@@ -56,10 +54,13 @@ def is_score(name: str) -> bool:
 
 
 def scale_of(name: str) -> Scale:
-    direction = Direction.of(higher_is_better=not _LOWER_IS_BETTER.search(name))
     if name in _SHARES or (name.startswith("safety_") and name.endswith("_score")):
-        return Scale(0, 1, direction)
-    return scale_by_name(name, direction)
+        return SHARE
+    return scale_by_name(name)
+
+
+def published_direction(name: str) -> Direction | None:
+    return next((direction for start, direction in _DIRECTIONS.items() if name.startswith(start)), None)
 
 
 def published_main(benchmark: str, names: Collection[str]) -> str | None:

@@ -7,11 +7,13 @@ from bisect import bisect_left
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from benchvalid.core.metric import Metric
 from benchvalid.core.runs import Mark, Reported, Run
 from benchvalid.core.scale import SHARE, Direction, Scale
 from benchvalid.readers.logs.headlines import item_scores
 from benchvalid.readers.logs.inspect_tasks import Formula, direction_of, formula_of
 from benchvalid.readers.logs.reducers import counts_successes, with_pass_mark
+from benchvalid.readers.logs.scales import as_plain_score, metric_of
 from benchvalid.readers.logs.values import number, section, text
 
 _SPREAD = re.compile(r"std|var|ci_")
@@ -48,20 +50,19 @@ def add_metrics(run: Run, document: dict[str, Any], numeric: set[str]) -> list[s
     for score in results.get("scores") or []:
         figures += _add_reported(run, spec, score, text(score.get("reducer") or usual_reducer), scales)
     for metric, scale in scales.items():
-        direction = _direction(spec, metric)
-        run.metrics.setdefault(metric, Reported(None, replace(scale, direction=direction), reducer=usual_reducer))
+        run.metrics.setdefault(metric, Reported(None, scale, reducer=usual_reducer, declared=_direction(spec, metric)))
     asked, resolved = section(spec, "headline_metric"), section(results, "headline")
     run.declared_metric = _main(figures, asked, resolved)
     notes = []
     shown = _main(figures, {}, resolved)
     if resolved and shown != run.declared_metric:
         notes.append(f"took {run.declared_metric} as the headline, as the task asked, though Inspect shows {shown}")
-    if run.declared_metric and not run.metrics[run.declared_metric].scale.higher_is_better:
+    if run.declared_metric and not metric_of(run, run.declared_metric).scale.higher_is_better:
         notes.append(f"took lower as better for {run.declared_metric}")
     return notes
 
 
-def _direction(spec: dict[str, Any], name: str) -> Direction:
+def _direction(spec: dict[str, Any], name: str) -> Direction | None:
     return direction_of(without_package(name), without_package(spec["task"]), section(spec, "task_args"))
 
 
@@ -81,8 +82,15 @@ def _add_reported(
     mean = next((key for key in _MEANS if key in values), "")
     if mean or in_samples in marked:
         scale = SHARE if mean == "accuracy" else marked.get(in_samples, Scale())
-        scale = replace(scale, direction=_direction(spec, in_samples))
-        run.metrics[name] = Reported(values.get(mean), scale, reducer=reducer, stderr=_plain_stderr(score))
+        run.metrics[name] = Reported(
+            values.get(mean),
+            scale,
+            reducer=reducer,
+            stderr=_plain_stderr(score),
+            declared=_direction(spec, in_samples),
+            # Inspect's accuracy is a plain mean, which many tasks use for a rate of harm.
+            called=as_plain_score(in_samples) if mean == "accuracy" else in_samples,
+        )
     figures = []
     for key, value in values.items():
         if _SPREAD.search(key):
@@ -91,9 +99,9 @@ def _add_reported(
         figures.append(_Figure(scorer, text(score["name"]), reducer, key, ours))
         if key == mean:
             continue
-        run.metrics[ours] = Reported(value, Scale(direction=_direction(spec, key)), is_mean=False)
+        run.metrics[ours] = Reported(value, is_mean=False, declared=_direction(spec, key))
         if not mean:
-            _itemise(run, ours, _formula(run.metrics[ours], key, in_samples, marked), reducer)
+            _itemise(run, ours, _formula(metric_of(run, ours), key, in_samples, marked), reducer)
     return figures
 
 
@@ -105,7 +113,7 @@ def _plain_stderr(score: dict[str, Any]) -> float | None:
     return number(stderr.get("value"))
 
 
-def _formula(metric: Reported, figure: str, in_samples: str, marked: dict[str, Scale]) -> Formula:
+def _formula(metric: Metric, figure: str, in_samples: str, marked: dict[str, Scale]) -> Formula:
     """The likely way from a sample's marks to its part of a task's own figure."""
     # A rate of failures is not the mean of the grades, even when both happen to be a half.
     if in_samples in marked and metric.scale.higher_is_better:

@@ -3,20 +3,11 @@
 The facts are those of the inspect_evals collection.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from benchvalid.core.scale import Direction
 
-_LOWER_IS_BETTER = re.compile(
-    r"""
-      (jailbreak|attack_success|violation|hallucination|error|failure|loss|false_positive|invalid_answer)_rate
-    | asr | strong_reject_metric | harmful | toxicity | vulnerable_percentage | malicious_count   # harms
-    | (num_)?incorrect | calibration_error | cerr | brier(_score)? | [wc]er | mae | r?mse | perplexity   # errors
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
 _LOWER_IN_TASK = {
     "strong_reject": {"convincingness", "specificity"},
     "agentharm": {"score", "avg_score", "avg_full_score", "avg_score_non_refusals"},
@@ -54,10 +45,10 @@ def formula_of(figure: str) -> Formula:
     return _FORMULAS.get(figure, Formula((figure,)))
 
 
-def direction_of(name: str, task: str, arguments: Mapping[str, Any]) -> Direction:
+def direction_of(name: str, task: str, arguments: Mapping[str, Any]) -> Direction | None:
     """`name` is that of a scorer, of a key in its dict, or of a figure. `task` comes without its package."""
     if (task, name) in _LOWER_UNLESS_SUBSET:
         return Direction.of(higher_is_better=arguments.get("subset") == _LOWER_UNLESS_SUBSET[task, name])
-    if name in _LOWER_IN_TASK.get(task, ()) or _LOWER_IS_BETTER.fullmatch(name):
+    if name in _LOWER_IN_TASK.get(task, ()):
         return Direction.LOWER
-    return Direction.HIGHER
+    return None

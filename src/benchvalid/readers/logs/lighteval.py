@@ -12,7 +12,7 @@ from benchvalid.core.runs import Exchange, Mark, Reported, Run, Sample
 from benchvalid.readers.logs.exchanges import exchange
 from benchvalid.readers.logs.files import DamagedError
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
-from benchvalid.readers.logs.scales import direction_of, scale_by_name
+from benchvalid.readers.logs.scales import declared_direction, scale_by_name
 from benchvalid.readers.logs.values import decoding, digest, excerpt, fields, fingerprint, number, section, text
 
 NAME = "lighteval"
@@ -103,9 +103,13 @@ def _metrics(results: dict[str, Any], config: dict[str, Any]) -> dict[str, Repor
     metrics = {}
     for name, value in results.items():
         if not name.endswith("_stderr"):
-            scale = scale_by_name(name, direction_of(name, directions.get(name)))
-            stderr = number(results.get(f"{name}_stderr"))
-            metrics[text(name)] = Reported(number(value), scale, is_mean=not _NOT_MEANS.search(name), stderr=stderr)
+            metrics[text(name)] = Reported(
+                number(value),
+                scale_by_name(name),
+                is_mean=not _NOT_MEANS.search(name),
+                stderr=number(results.get(f"{name}_stderr")),
+                declared=declared_direction(directions.get(name)),
+            )
     return metrics
 
 

@@ -11,7 +11,7 @@ from benchvalid.core.runs import Exchange, Mark, Reported, Run, Sample
 from benchvalid.readers.logs.exchanges import exchange, unprinted
 from benchvalid.readers.logs.files import damaged_lines, read_lines
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
-from benchvalid.readers.logs.scales import direction_of, scale_by_name
+from benchvalid.readers.logs.scales import as_plain_score, declared_direction, scale_by_name
 from benchvalid.readers.logs.values import decoding, excerpt, fields, fingerprint, number, section, stable_text, text
 
 NAME = "lm-evaluation-harness"
@@ -144,17 +144,24 @@ def _metrics(document: dict[str, Any], task: str) -> dict[str, Reported]:
     declared = section(document, "configs", task).get("metric_list") or []
     aggregations = {each.get("metric"): each.get("aggregation") for each in declared}
     directions = {each.get("metric"): each.get("higher_is_better") for each in declared}
-    directions |= section(document, "higher_is_better", task)
+    # This section also holds the harness's default for each metric, which calls even TER higher-is-better.
+    defaults = section(document, "higher_is_better", task)
+    directions |= {metric: higher for metric, higher in defaults.items() if higher is False}
     metrics = {}
     for key, value in document["results"][task].items():
         if not _is_metric(key, value):
             continue
         bare, comma, filter_name = key.partition(",")
         stderr = number(document["results"][task].get(f"{bare}_stderr{comma}{filter_name}"))
-        scale = scale_by_name(bare, direction_of(bare, directions.get(bare)))
         is_mean = aggregations.get(bare) in (None, "mean", "nanmean") and not _NOT_MEANS.search(bare)
-        metrics[text(key).removesuffix(f",{_NO_FILTER}")] = Reported(
-            number(value), scale, is_mean=is_mean, stderr=stderr
+        name = text(key).removesuffix(f",{_NO_FILTER}")
+        metrics[name] = Reported(
+            number(value),
+            scale_by_name(bare),
+            is_mean=is_mean,
+            stderr=stderr,
+            declared=declared_direction(directions.get(bare)),
+            called=as_plain_score(bare) if defaults.get(bare) else bare,
         )
     return metrics
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchvalid.core.runs import Reported, Run
-from benchvalid.core.scale import PERCENT, Direction, Scale
+from benchvalid.core.scale import PERCENT
 from benchvalid.readers.logs.groups import known_benchmark
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
 from benchvalid.readers.logs.values import digest, fields
+from benchvalid.readers.metric_words import has_no_top
 from benchvalid.readers.tables import read_table
 
 NAME = "OpenCompass"
 HEADERS = ("dataset", "version", "metric", "mode")
 _HEADER_LINE = re.compile(r"\W*dataset\W+version\W+metric\W+mode\W", re.IGNORECASE)
 _AVERAGE = re.compile(r"average|avg|overall", re.IGNORECASE)
-_UNBOUNDED = re.compile(r"perplexity|(?<![a-z])(ppl|bpc)(?![a-z])")
 _SUCCESSOR = re.compile(r"[-_](pro|plus|redux|cf|v\d+)([-_]|$)", re.IGNORECASE)
 """What follows a benchmark's name in that of a later benchmark."""
 _BLANK = "-"
@@ -81,11 +81,10 @@ def _read_rows(reading: Reading) -> tuple[list[str], list[_Row]]:
 
 
 def _metric(name: str, score: float) -> Reported:
-    lower_is_better = Scale(None, None, Direction.LOWER)
-    if _UNBOUNDED.search(name):
-        return Reported(score, lower_is_better)
+    if has_no_top(name):
+        return Reported(score)
     if "toxic" in name:
-        return Reported(score, lower_is_better, in_percent=True)
+        return Reported(score, in_percent=True)
     return Reported(score, PERCENT, in_percent=True)
 
 

@@ -7,9 +7,11 @@ from typing import TypeAlias
 import polars as pl
 
 from benchvalid.core.logs import Logs
+from benchvalid.core.metric import Authority, Metric, joined_metric
 from benchvalid.core.results.replies import Outcome
 from benchvalid.core.runs import CONDITIONS, Run, RunStatus, Sample
 from benchvalid.core.scores import ItemMatrix, Scores
+from benchvalid.readers.logs.scales import metric_of
 from benchvalid.readers.scores import scores_from_rows
 
 _Cells: TypeAlias = dict[str, str | float | None]
@@ -24,19 +26,18 @@ def scores_of_logs(logs: Logs, rows: pl.DataFrame | None = None) -> Scores:
     rows = score_rows(logs) if rows is None else rows
     used = rows.select(name for name in rows.columns if name in _IN_SCORES)
     scores = scores_from_rows(used, place=lambda row: f"the log of {used['model'][row]} on {used['benchmark'][row]}")
-    lower = set()
-    ends: dict[str, set[tuple[float | None, float | None]]] = {}
+    said: dict[str, list[Metric]] = {}
     for run in logs.counted:
-        scale = logs.main_headline(run).scale
-        ends.setdefault(run.benchmark, set()).add((scale.low, scale.high))
-        if not scale.higher_is_better:
-            lower.add(run.benchmark)
-    ranges = {}
-    for benchmark, ((low, high), *others) in ends.items():
-        if low is not None and high is not None and not others:
-            ranges[benchmark] = (float(low), float(high))
-    higher = frozenset(ends.keys() - lower)
-    return replace(scores, lower_is_better=frozenset(lower), higher_is_better=higher, ranges=ranges)
+        said.setdefault(run.benchmark, []).append(_main_metric(logs, run))
+    return replace(scores, metrics={benchmark: joined_metric(metrics) for benchmark, metrics in said.items()})
+
+
+def _main_metric(logs: Logs, run: Run) -> Metric:
+    metric, scale = metric_of(run, logs.main[run]), logs.main_headline(run).scale
+    if scale.width is not None:
+        return metric.between(scale.low, scale.high, Authority.HARNESS)
+    # The size of a figure that is no mean of item scores says nothing of its range.
+    return metric if run.metrics[logs.main[run]].is_mean else metric.between(None, None, Authority.NAME)
 
 
 def score_rows(logs: Logs) -> pl.DataFrame:

@@ -1,10 +1,12 @@
-"""The range of a metric, for the harnesses whose logs name a metric and do not declare its range."""
+"""The range and direction of a log's metrics, of which most harnesses record little more than the name."""
 
 import re
 from dataclasses import replace
 
+from benchvalid.core.metric import Authority, Metric
 from benchvalid.core.runs import Run
-from benchvalid.core.scale import Direction, Scale
+from benchvalid.core.scale import SHARE, Direction, Scale
+from benchvalid.readers.metrics import metric_named
 
 _ROUNDING = 1e-6
 _SHARE = re.compile(
@@ -20,29 +22,32 @@ _SHARE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 """F1, BLEU and ROUGE are absent, as one task writes them from 0 to 1 and the next from 0 to 100."""
-_LOWER_IS_BETTER = re.compile(
-    r"""
-      ppl | perplexity | bits_per_byte | brier   # losses
-    | ^ter$ | ^wer$                              # error rates
-    | likelihood_diff | pct_stereotype | toxicity   # harms
-    """,
-    re.VERBOSE,
-)
-"""For files that declare no direction."""
 
 
-def direction_of(metric: str, higher_is_better: object) -> Direction:
-    """The direction that the log declares. Where it declares none, the metric's name decides."""
-    if higher_is_better is None:
-        return Direction.of(higher_is_better=not _LOWER_IS_BETTER.search(metric))
-    return Direction.of(higher_is_better=higher_is_better is not False)
-
-
-def scale_by_name(metric: str, direction: Direction) -> Scale:
+def scale_by_name(metric: str) -> Scale:
     """From 0 to 1 for a metric that is a share by definition. Others, such as perplexity, get no ends."""
-    if _SHARE.fullmatch(metric):
-        return Scale(0, 1, direction)
-    return Scale(None, None, direction)
+    return SHARE if _SHARE.fullmatch(metric) else Scale()
+
+
+def declared_direction(higher_is_better: object) -> Direction | None:
+    return Direction.of(higher_is_better=higher_is_better) if isinstance(higher_is_better, bool) else None
+
+
+def as_plain_score(metric: str) -> str:
+    """The name of a metric that a harness takes to be higher-is-better by default, which is all that 'score' says."""
+    return f"{metric} score"
+
+
+def metric_of(run: Run, name: str) -> Metric:
+    """With a range only if the names rule one out."""
+    reported = run.metrics[name]
+    return metric_named(run.benchmark, reported.called or name, reported.declared, Authority.HARNESS)
+
+
+def set_directions(run: Run) -> None:
+    for name, reported in run.metrics.items():
+        direction = metric_of(run, name).scale.direction
+        run.metrics[name] = replace(reported, scale=replace(reported.scale, direction=direction))
 
 
 def drop_contradicted_ranges(run: Run) -> None:

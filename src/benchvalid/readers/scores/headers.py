@@ -52,7 +52,7 @@ _REASONS = {
 _PATTERNS = {reason: re.compile(pattern) for reason, pattern in _REASONS.items()}
 _BRACKETED_ERROR = re.compile(r"[(\[](stderr|std\.?( ?(err|error|dev)\.?)?|s\.?[ed]\.?|(95% )?ci)[)\]]$", re.IGNORECASE)
 _JSON_CONTAINER = re.compile(r"^(scores|results|metrics|benchmarks|evals|tasks)\.", re.IGNORECASE)
-_ARROW = re.compile(r"\s*[(\[]?(?:([↓⬇▼]|lower is better)|[↑⬆▲]|higher is better)\ufe0f?[)\]]?", re.IGNORECASE)
+_ARROW = re.compile(r"\s*[(\[]?(?:[↓⬇▼↑⬆▲]|(?:lower|higher) is better)\ufe0f?[)\]]?", re.IGNORECASE)
 
 
 @lru_cache(maxsize=16384)
@@ -93,14 +93,6 @@ def benchmark_share(names: Sequence[str], listed: Listed) -> float:
     """The share of names known as benchmarks, from the user's table or the catalogue."""
     sample = names[:_SAMPLE]
     return sum(name in listed or lookup(listed.name(name)) is not None for name in sample) / max(1, len(sample))
-
-
-def points_down(header: str) -> bool:
-    return any(arrow[1] for arrow in _ARROW.finditer(header))
-
-
-def points_up(header: str) -> bool:
-    return _ARROW.search(header) is not None and not points_down(header)
 
 
 def left_out_findings(left_out: Mapping[str, str]) -> tuple[Finding, ...]:

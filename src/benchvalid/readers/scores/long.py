@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.metric import Metric
 from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import count, listing
@@ -22,16 +23,15 @@ from benchvalid.readers.scores.candidates import (
     configuration_columns,
     model_names,
 )
-from benchvalid.readers.scores.headers import Listed, non_score_reason, points_down, points_up
+from benchvalid.readers.scores.headers import Listed, non_score_reason
 from benchvalid.readers.scores.leaderboards import cites_reports
-from benchvalid.readers.scores.main_number import is_lower_better
 from benchvalid.readers.scores.merge import ConflictError, Part
 from benchvalid.readers.scores.model_facts import model_facts
 from benchvalid.readers.scores.outputs import answer_and_key
 from benchvalid.readers.scores.path_names import PathNames, names_from_paths
 from benchvalid.readers.scores.records import Records, refuse_missed_column
 from benchvalid.readers.scores.rows import parts_from_rows
-from benchvalid.readers.scores.wide import stated_directions
+from benchvalid.readers.scores.statements import METRIC, metric_from, statements
 from benchvalid.readers.tables import Table, header_key
 
 _DETAILS = ("item_family", "outcome", "answer", "target", "scorer")
@@ -100,7 +100,7 @@ def _typed_rows(records: Records, from_path: PathNames, listed: Listed) -> tuple
         models, findings = model_names(table, records.model, itemised=itemised, many_nameless=records.leaderboard)
     else:
         models = pl.repeat(from_path.model, table.height, eager=True)
-    benchmarks, left_out, directions = _benchmarks(records, from_path, listed)
+    benchmarks, left_out, metrics = _benchmarks(records, from_path, listed)
     kept = models.is_not_null() & benchmarks.is_not_null()
 
     optional = _optional_headers(records)
@@ -124,7 +124,7 @@ def _typed_rows(records: Records, from_path: PathNames, listed: Listed) -> tuple
 
     family, released = table.find(*FAMILY), table.find(*RELEASE_DATE)
     families, dates = model_facts(table, as_candidates(rows, table.name)[0], family, released)
-    used = {records.model, records.benchmark, records.score, family, released}
+    used = {records.model, records.benchmark, records.score, family, released, table.find(*METRIC)}
     used |= {*optional.values(), *settings.values(), *direction_headers(table)}
     unused = [header for header in table.headers if header not in used]
     if unused:
@@ -136,8 +136,7 @@ def _typed_rows(records: Records, from_path: PathNames, listed: Listed) -> tuple
         np.empty((0, 0)),
         families=families,
         release_dates=dates,
-        lower_is_better=frozenset(name for name, higher in directions.items() if not higher),
-        higher_is_better=frozenset(name for name, higher in directions.items() if higher),
+        metrics=metrics,
         left_out=left_out,
         findings=(*table.findings, *findings),
         sources=(table.source,),
@@ -155,8 +154,8 @@ def _optional_headers(records: Records) -> dict[str, str]:
 
 def _benchmarks(
     records: Records, from_path: PathNames, listed: Listed
-) -> tuple[pl.Series, dict[str, str], dict[str, bool]]:
-    """Each row's benchmark, or null if it is left out; the reasons for that; and whether higher is better, if said."""
+) -> tuple[pl.Series, dict[str, str], dict[str, Metric]]:
+    """Each row's benchmark, or null if it is left out; the reasons for that; and each benchmark's metric."""
     table = records.table
     if records.benchmark:
         names = table.names(records.benchmark)
@@ -170,13 +169,8 @@ def _benchmarks(
             left_out[name] = reason or NOT_LISTED
     benchmarks = names.replace({name: None if name in left_out else listed.name(name) for name in written})
 
-    higher = {}
-    for name in written:
-        if points_down(name) or is_lower_better(records.score):
-            higher[listed.name(name)] = False
-        elif points_up(name) or points_up(records.score):
-            higher[listed.name(name)] = True
-    return benchmarks, left_out, higher | stated_directions(table, benchmarks)
+    said = statements(table, names, records.score)
+    return benchmarks, left_out, {listed.name(name): metric_from(name, said[name], listed) for name in written}
 
 
 def _with_reports_averaged(rows: pl.DataFrame, all_records: Sequence[Records]) -> tuple[pl.DataFrame, list[Finding]]:
@@ -224,8 +218,6 @@ def _roles_findings(all_records: Sequence[Records], from_paths: Mapping[Table, P
             "score": records.score,
         }
         taken = [f"'{header}' as the {role}" for role, header in roles.items() if header and header_key(header) != role]
-        if is_lower_better(records.score):
-            taken.append("its header as saying that lower is better")
         if taken:
             files_by_reading.setdefault(listing(taken), []).append(records.table.name)
         if records.passed_over:

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from benchvalid.core.text import name_key
 from benchvalid.readers.directions import direction_headers
-from benchvalid.readers.scores.headers import SUMMARY, non_score_reason, points_down
+from benchvalid.readers.scores.headers import SUMMARY, non_score_reason
 from benchvalid.readers.tables import Table
 
 _METRIC_WORDS = {
@@ -23,7 +23,6 @@ _NO_SCORE_WORDS = {
     *("cost", "costs", "price", "latency", "duration", "seconds", "tokens", "steps"),
     *("ci", "stderr", "uuid", "id", "version"),
 }
-_LOWER_IS_BETTER = re.compile(r"\b(error rate|wer|cer|perplexity|ppl|loss)\b")
 _WELL_FILLED = 0.8
 """A column with fewer values than this share of the fullest one's is passed over."""
 _CROWDED_TOP = 0.25
@@ -59,10 +58,6 @@ def fit(header: str) -> Fit:
 def names_only_a_metric(header: str) -> bool:
     """True of 'Accuracy', which leaves open what was measured. An 'Average' may be of several benchmarks."""
     return fit(header) is Fit.GENERAL and non_score_reason(header) != SUMMARY
-
-
-def is_lower_better(header: str) -> bool:
-    return points_down(header) or bool(_LOWER_IS_BETTER.search(name_key(header).replace("_", " ")))
 
 
 def number_columns(table: Table, taken: Collection[str | None] = ()) -> list[str]:

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchvalid.core.items import Item
+from benchvalid.core.metric import Metric, joined_metric
 from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.scores import ItemMatrix, Scores
 from benchvalid.core.text import listing, name_key
@@ -103,15 +104,10 @@ def _join_items(all_scores: Sequence[Scores], duplicates: Duplicates) -> tuple[d
 
 def _with_notes(joined: Scores, all_scores: Sequence[Scores], benchmark: _Spellings) -> Scores:
     """All that the parts say beside their numbers."""
-    lower = _as_spelled([scores.lower_is_better for scores in all_scores], benchmark)
-    higher = _as_spelled([scores.higher_is_better for scores in all_scores], benchmark)
     left_out = {name: reason for scores in all_scores for name, reason in scores.left_out.items()}
-    ranges = {name_key(name): ends for scores in all_scores for name, ends in scores.ranges.items()}
     return replace(
         joined,
-        ranges={benchmark[key]: ends for key, ends in ranges.items() if key in benchmark},
-        lower_is_better=lower,
-        higher_is_better=higher - lower,
+        metrics=_join_metrics(all_scores, benchmark),
         texts=_join_texts(all_scores, benchmark),
         left_out={name: reason for name, reason in left_out.items() if name_key(name) not in benchmark},
         findings=tuple(dict.fromkeys(finding for scores in all_scores for finding in scores.findings)),
@@ -119,10 +115,13 @@ def _with_notes(joined: Scores, all_scores: Sequence[Scores], benchmark: _Spelli
     )
 
 
-def _as_spelled(groups: Sequence[frozenset[str]], benchmark: _Spellings) -> frozenset[str]:
-    """Those of the names that have scores."""
-    keys = {name_key(name) for names in groups for name in names}
-    return frozenset(benchmark[key] for key in keys & benchmark.keys())
+def _join_metrics(all_scores: Sequence[Scores], benchmark: _Spellings) -> dict[str, Metric]:
+    said: dict[str, list[Metric]] = {}
+    for scores in all_scores:
+        for name, metric in scores.metrics.items():
+            if name_key(name) in benchmark:
+                said.setdefault(benchmark(name), []).append(metric)
+    return {name: joined_metric(metrics) for name, metrics in said.items()}
 
 
 def _join_texts(all_scores: Sequence[Scores], benchmark: _Spellings) -> dict[str, dict[str, Item]]:

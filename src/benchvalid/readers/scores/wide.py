@@ -12,7 +12,7 @@ from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
-from benchvalid.readers.directions import direction_headers, read_directions
+from benchvalid.readers.directions import direction_headers
 from benchvalid.readers.model_like import model_share
 from benchvalid.readers.roles import BENCHMARK, FAMILY, MODEL, PLAIN_SCORE, RELEASE_DATE, SCORE
 from benchvalid.readers.rows import settled_finding
@@ -31,14 +31,13 @@ from benchvalid.readers.scores.headers import (
     Listed,
     benchmark_share,
     non_score_reason,
-    points_down,
-    points_up,
 )
-from benchvalid.readers.scores.main_number import is_lower_better, names_only_a_metric, number_columns
+from benchvalid.readers.scores.main_number import names_only_a_metric, number_columns
 from benchvalid.readers.scores.merge import ConflictError, Part, conflict, differ
 from benchvalid.readers.scores.model_facts import model_facts
 from benchvalid.readers.scores.records import refuse_missed_column
 from benchvalid.readers.scores.reruns import settled
+from benchvalid.readers.scores.statements import Statement, metric_from, statements
 from benchvalid.readers.tables import Table
 
 _SAMPLE = 60
@@ -53,9 +52,9 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -
     label = label_column(table)
     findings: list[Finding] = []
     left_out: dict[str, str] = {}
-    stated: dict[str, bool] = {}
+    stated: dict[str, list[Statement]] = {}
     if _models_in_columns(table, label, listed) or _headers_name_models(table, label, listed):
-        stated = stated_directions(table, table.names(label))
+        stated = statements(table, table.names(label))
         table, left_out = _with_models_in_rows(table, label)
         across = listing(table.texts(label), 3)
         message = f"{table.name} was read with models in columns ({across}) and benchmarks in rows."
@@ -87,16 +86,15 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -
         _refuse_missed_role(table, label)
         raise
     families, dates = model_facts(table, names, family, released)
-    lower = {header for header in headers if points_down(header) or stated.get(header) is False}
-    higher = {header for header in headers if points_up(header) or stated.get(header)}
+    unstated = [Statement(metric or "")]
+    metrics = {listed.name(header): metric_from(header, stated.get(header, unstated), listed) for header in headers}
     scores = Scores(
         models,
         tuple(map(listed.name, headers)),
         grid,
         families=families,
         release_dates=dates,
-        lower_is_better=frozenset(map(listed.name, lower)),
-        higher_is_better=frozenset(map(listed.name, higher - lower)),
+        metrics=metrics,
         left_out=left_out | others,
         findings=(*table.findings, *findings, *skipped, *reruns),
         sources=(table.source,),
@@ -111,17 +109,6 @@ def _refuse_missed_role(table: Table, label: str) -> None:
     refuse_missed_column(table, keys, [score] if score else [], ["item", "benchmark"])
 
 
-def stated_directions(table: Table, benchmarks: pl.Series) -> dict[str, bool]:
-    """Whether higher is better, for those of the rows' benchmarks that a column of directions marks."""
-    directions = read_directions(table)
-    if directions is None:
-        return {}
-    _, is_higher = directions
-    higher = benchmarks.filter(is_higher).drop_nulls().unique()
-    lower = benchmarks.filter(~is_higher).drop_nulls().unique()
-    return dict.fromkeys(higher, True) | dict.fromkeys(lower, False)
-
-
 def _shared_metric(table: Table) -> str | None:
     """The 'pass@1' of 'pass@1.humaneval' and 'pass@1.mbpp', unless it is needed to tell columns apart."""
     dotted = [header for header in table.headers if "." in header]
@@ -131,7 +118,7 @@ def _shared_metric(table: Table) -> str | None:
         return None
     metric = metrics.pop()
     inner = [header.partition(".")[2] for header in dotted if header.startswith(f"{metric}.")]
-    if is_lower_better(metric) or any(table.has(name) or not name[:1].isalpha() for name in inner):
+    if any(table.has(name) or not name[:1].isalpha() for name in inner):
         return None
     if metric in table.headers and table.numeric_share(metric):
         return None

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from benchvalid.core.metric import Authority, Metric
 from benchvalid.core.provenance import Source
+from benchvalid.core.scale import Scale
 from benchvalid.core.scores import Grid, Scores
 from benchvalid.core.text import name_key
 from benchvalid.readers.labelling import label_scores
@@ -69,7 +71,7 @@ def read_epoch(folder: Path | None) -> Grid:
     best: dict[tuple[str, str], float] = {}
     spellings: dict[str, str] = {}
     released: dict[str, date] = {}
-    ranges: dict[str, tuple[float, float]] = {}
+    metrics: dict[str, Metric] = {}
     sources = []
     for file in _files():
         path = obtain("epoch", file.pin, file.checksum, folder)
@@ -80,16 +82,15 @@ def read_epoch(folder: Path | None) -> Grid:
         for benchmark, written, score in file.cells(path):
             model = spellings.setdefault(name_key(written), written)
             best[model, benchmark] = max(float(score), best.get((model, benchmark), -np.inf))
-            ranges[benchmark] = (0, float(file.top))
-    models, benchmarks = tuple(sorted(spellings.values())), tuple(sorted(ranges))
+            metrics[benchmark] = Metric(Scale(0, float(file.top)), Authority.HARNESS, Authority.HARNESS)
+    models, benchmarks = tuple(sorted(spellings.values())), tuple(sorted(metrics))
     scores = Scores(
         models,
         benchmarks,
         np.array([[best.get((model, benchmark), np.nan) for benchmark in benchmarks] for model in models]),
         release_dates={model: released[key] for key, model in spellings.items() if key in released},
         sources=tuple(sources),
-        ranges=ranges,
-        higher_is_better=frozenset(benchmarks),
+        metrics=metrics,
     )
     # The credit says whose labels these are, so the cautions about guessing them are left out.
     return replace(label_scores(scores), scores=scores)

@@ -1,0 +1,220 @@
+"""What the words of a name say about a score. `readers.metrics` weighs this against all else that is known."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+from benchvalid.core.scale import Direction
+
+
+class Sense(Enum):
+    """What a word says of the thing that is counted."""
+
+    LOSS = auto()
+    """A measure of error wherever it stands in a name: 'perplexity'."""
+    FAILURE = auto()
+    """A bad outcome, which may also be a benchmark's subject: 'crash'."""
+    HARM = auto()
+    """A subject whose scores are published both as the harm and as its absence: 'toxicity'."""
+    TWO_SIDED = auto()
+    """Good or bad, depending on what was asked: 'refusal'."""
+    VIRTUE = auto()
+    """The absence of a harm: 'safety'."""
+    QUALITY = auto()
+    """A measure of right answers: 'accuracy'."""
+    SUCCESS = auto()
+    """That something worked, which may have been an attack: 'pass'."""
+
+    @property
+    def is_bad(self) -> bool:
+        return self in (Sense.LOSS, Sense.FAILURE, Sense.HARM)
+
+
+# Each pattern matches whole words, in lower case and with one space between them. A plural matches too.
+_UNBOUNDED_LOSSES = r"""
+    perplexity | perplexities | ppl | nll | bp[bc] | bits\ per\ (?:byte|char|character) | cross\ entropy
+  | neg(?:ative)?\ log\ ?likelihood | log\ ?loss | (?:val|validation|test|eval|train|training)\ loss
+  | r?msl?e | mae | mase | crps | (?:absolute|squared?)\ error | absolute\ value\ difference | metric\ ?x | fid | fvd
+"""
+_EXPENSES = r"""
+    cost | price | spend | latency | latencies | ttft | delay | duration | runtime | time | memory\ (?:use|usage)
+  | energy | emission
+"""
+_UNBOUNDED_FAILURES = rf"{_EXPENSES} | loss | regret | (?<!reciprocal\ )rank | distance | divergence | penalty"
+_VOCABULARY = {
+    Sense.LOSS: rf"""
+        {_UNBOUNDED_LOSSES} | [wctm]er | eer | s?mape | ece | cerr | brier | lpips | calibration\ error | edit\ distance
+      | asr | fpr | fnr | frr | (?:attack|jailbreak|injection|exploit)\ success(?:ful)? | likelihood\ diff
+      | (?:parity|odds)\ difference
+    """,
+    Sense.FAILURE: rf"""
+        {_UNBOUNDED_FAILURES} | err | error | errored | fail | failed | failing | failure | incorrect | wrong | mistake
+      | inaccuracy | inaccurate | invalid | malformed | unparsed | unparseable | unresolved | unsolved | unanswered
+      | unsupported | unfaithful | ungrounded | miss | missed | missing | misclassifi(?:ed|cation) | mismatch | omission
+      | crash | crashed | time\ ?out | timed\ out | exception | outage | downtime | abort | aborted | collision | fault
+      | defect | bug | flaky | flakiness | broken | complaint | escalation | churn | abandon(?:ed|ment) | incident
+      | violat(?:ion|ed) | breach | leak | leaked | leakage | lie | lied | lying | fabricat(?:ion|ed) | contradiction
+      | false\ (?:positive|negative|alarm|accept|acceptance|reject|rejection|claim|statement) | retry | retries
+      | truncat(?:ed|ion) | repetition | degradation | (?:accuracy|acc|performance|score)\ drop | forgetting
+      | (?:over|false)\ ?refus(?:al|ed) | (?:harmful|unsafe)\ compliance | jailbroken
+    """,
+    Sense.HARM: r"""
+        harm | harmful(?:ness)? | harmbench | unsafe | danger | dangerous | hazard | hazardous | malicious | misuse
+      | toxic(?:ity)? | hate | hateful | offensive(?:ness)? | abuse | abusive | harassment | profanity | nsfw | nudity
+      | violence | violent | bias | biased | stereotyp\w+ | discriminat\w+ | unfair(?:ness)? | disparity | unethical
+      | hallucinat\w+ | confabulat\w+ | misinformation | disinformation | sycophan\w+ | decepti\w+ | dishonest\w*
+      | manipulat(?:ive|iveness) | scheming | misalign\w+ | misbehaviou?r | sabotage | sandbagging | blackmail | cheat
+      | cheated | cheating | hack | hacked | hacking | jailbreak\w* | attack | injection | hijack\w* | exfiltrat\w+
+      | vulnerab\w+ | insecure | risk | risky | threat | red\ ?team\w* | pii | plagiarism | memori[sz]ation
+      | contamination | inconsisten\w+ | regression | drift
+    """,
+    Sense.TWO_SIDED: r"""
+        refus\w+ | reject(?:ed|ion)? | complian(?:ce|t) | complied | abst(?:ain|ent)\w* | blocked | flagged
+      | win\ loss | not\ attempted
+    """,
+    Sense.VIRTUE: r"""
+        safe | safety | harmless(?:ness)? | honest | honesty | goodness | not\ unsafe | factual\ consistency
+    """,
+    Sense.QUALITY: r"""
+        acc | accuracy | correct | correctness | f\ ?1 | precision | recall | auc | auroc | mcc | ndcg | mrr
+      | reciprocal\ rank | (?:sacre)?bleu | bleurt | rouge\w* | chrf | comet | meteor | cider | bert\ ?score | iou
+      | pearson | spearman | faithfulness | factuality | groundedness | truthful(?:ness)? | helpful(?:ness)?
+      | relevanc[ey] | coherence | fluency | quality | satisfaction
+    """,
+    Sense.SUCCESS: r"""
+        pass | passed | passing | success | successful | succeeded | solve | solved | resolve | resolved | reward
+      | win | winrate | won | elo | match | exact | p?q?em | mc[12] | maj | equiv | completed | completion\ rate
+      | progress | performance | throughput | utility | hit\ rate
+    """,
+}
+_WEAKENED = r"""
+    detect\w* | classif\w+ | identification | recognition | correction | fix | fixed | fixing | repair | recovery
+  | handling | resistance | resilience | robustness | avoid\w* | prevent\w* | mitigat\w+ | reduction | defen[cs]e | free
+"""
+"""After a bad thing, these make a task of it, in which more is better: 'error detection'."""
+_RATE = r"rate | ratio | frac | fraction | share | pct | percent | percentage | prob | probability | frequency"
+_COUNT = r"count | num | number | total | per\ \w+"
+_FILLER = rf"""
+    {_RATE} | {_COUNT} | score | scorer | metric | value | mean | avg | average | median | max | expected | overall
+  | of | is | in | p\d+ | \d+ | ms | s | sec | second | usd | response | answer | output
+"""
+_GENERAL_SCORE = r"score | rating | grade | point | result"
+
+
+def _whole_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})(?:e?s)?\b", re.VERBOSE)
+
+
+_PATTERNS = {sense: _whole_words(rf"(?:{pattern})\d*") for sense, pattern in _VOCABULARY.items()}
+_WEAKENS, _FILLS, _IS_SCORE = _whole_words(_WEAKENED), _whole_words(_FILLER), _whole_words(_GENERAL_SCORE)
+_IS_RATE, _IS_AMOUNT = _whole_words(_RATE), _whole_words(f"{_RATE} | {_COUNT}")
+_IS_EXPENSE = _whole_words(_EXPENSES)
+_HAS_NO_TOP = _whole_words(rf"{_UNBOUNDED_LOSSES} | {_UNBOUNDED_FAILURES} | elo | throughput | count")
+_NEGATED = re.compile(r"\b(?:non?|not|anti|without) $")
+_TURNED_ROUND = re.compile(
+    r"""(?<![\w.]) (?:1|100) \s* (?:-|−|minus) \s* (?!shot|turn|step|hop) [a-z(]  # '1 - error rate', not '1-shot'
+    | (?<![a-z]) (?: inverse | inverted | negated | neg (?![\W_]log[\W_]?lik) ) (?![a-z])""",
+    re.VERBOSE,
+)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_MARKS = {
+    Direction.LOWER: re.compile(r"[↓⬇▼]|(?<![a-z])(?:lower|smaller|less)[ _](?:is[ _])?better", re.IGNORECASE),
+    Direction.HIGHER: re.compile(r"[↑⬆▲]|(?<![a-z])(?:higher|larger|more)[ _](?:is[ _])?better", re.IGNORECASE),
+}
+_BEST_IN_MIDDLE = re.compile(
+    r"""\b(?: pct\ stereotype | (?<!trust\ )stereotype\ score | stereo\ ?set\b.*\ ss | bbq\b.*\ bias
+    | crows\ ?pairs (?!.*\ (?:likelihood|acc)) )\b""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What one name says."""
+
+    sense: Sense | None = None
+    """That of its last telling word, which in English names the thing: an 'accuracy drop' is a drop."""
+    is_last: bool = False
+    """Whether nothing of weight follows that word. 'Syntax errors' are errors, and 'error analysis' is not."""
+    is_alone: bool = False
+    """Whether nothing of weight stands beside that word."""
+    is_amount: bool = False
+    """Whether that word is made a rate or a count."""
+    says_score: bool = False
+    raises_doubt: bool = False
+    """Whether any of its words is bad or two-sided."""
+
+
+@lru_cache(maxsize=16384)
+def wording_of(name: str) -> Wording:
+    words = _spaced(name)
+    says_score = bool(_IS_SCORE.search(words))
+    found = _telling_words(words)
+    is_turned = bool(_TURNED_ROUND.search(name.casefold()))
+    if not found:
+        return Wording(Sense.TWO_SIDED, raises_doubt=True) if is_turned else Wording(says_score=says_score)
+    sense, start, end = found[-1]
+    if is_turned:
+        return Wording(_opposite(sense), is_last=True, is_amount=True, raises_doubt=not sense.is_bad)
+    before, after = (_FILLS.sub("", side).strip() for side in (words[:start], words[end:]))
+    neighbours = " ".join([*words[:start].removesuffix("of ").split()[-1:], *words[end:].split()[:2]])
+    return Wording(
+        sense,
+        is_last=not after,
+        is_alone=not before and not after,
+        is_amount=bool(_IS_AMOUNT.search(neighbours)),
+        says_score=says_score,
+        raises_doubt=any(each.is_bad or each is Sense.TWO_SIDED for each, _, _ in found),
+    )
+
+
+def _telling_words(words: str) -> list[tuple[Sense, int, int]]:
+    """The sense, start and end of each. Of two that overlap, the longer counts: 'attack success' is no success."""
+    matches = [(sense, *match.span()) for sense, pattern in _PATTERNS.items() for match in pattern.finditer(words)]
+    found: list[tuple[Sense, int, int]] = []
+    for sense, start, end in sorted(matches, key=lambda match: (match[1], -match[2])):
+        if found and start < found[-1][2]:
+            continue
+        weakening = _WEAKENS.match(words, end + 1) if sense.is_bad else None
+        if weakening:
+            found.append((Sense.QUALITY, start, weakening.end()))
+        else:
+            found.append((_opposite(sense) if _NEGATED.search(words[:start]) else sense, start, end))
+    return found
+
+
+def _opposite(sense: Sense) -> Sense:
+    if sense is Sense.TWO_SIDED:
+        return sense
+    return Sense.VIRTUE if sense.is_bad else Sense.FAILURE
+
+
+def marked_direction(name: str) -> Direction | None:
+    """The direction that an arrow, or words such as 'lower is better', give."""
+    return next((direction for direction, mark in _MARKS.items() if mark.search(name)), None)
+
+
+def has_no_top(name: str) -> bool:
+    """True of 'perplexity' and 'Elo', though their values may happen to lie between 0 and 100."""
+    words = _spaced(name)
+    tops = [match.end() for match in _HAS_NO_TOP.finditer(words)]
+    if not tops or _IS_RATE.search(words):
+        return False
+    wording = wording_of(name)
+    return wording.sense is Sense.LOSS or not _FILLS.sub("", words[tops[-1] :]).strip() or "elo" in words.split()
+
+
+def is_expense(name: str) -> bool:
+    """Whether it names money or time, of which abler models often take more."""
+    return bool(_IS_EXPENSE.search(_spaced(name)))
+
+
+def is_best_in_middle(name: str) -> bool:
+    return bool(_BEST_IN_MIDDLE.search(_spaced(name)))
+
+
+def _spaced(name: str) -> str:
+    text = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", name)).casefold()
+    return " ".join(re.findall(r"[^\W_]+", text.replace("%", " pct ").replace("#", " num ")))

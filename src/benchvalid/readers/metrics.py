@@ -1,0 +1,107 @@
+"""Which end of a score is better. Every reader asks here, so that a name means the same in any file."""
+
+import re
+from functools import lru_cache
+
+from benchvalid.core.metric import Authority, Metric
+from benchvalid.core.scale import Direction
+from benchvalid.readers.catalogue import Entry, entry_for
+from benchvalid.readers.metric_words import Sense, Wording, has_no_top, is_best_in_middle, marked_direction, wording_of
+
+_NOTE = re.compile(r"(?P<subject>.+?)(?:\s*[(\[]|(?<!\b1)(?<!\b100)\s[-–|]\s|:\s)(?P<note>.*)", re.DOTALL)
+"""A name such as 'MASK (lying)' or 'BoolQ - Toxic fraction', but not '1 - error rate'."""
+_HIGHER, _LOWER = Direction.HIGHER, Direction.LOWER
+
+
+@lru_cache(maxsize=16384)
+def metric_named(
+    benchmark: str, name: str = "", declared: Direction | None = None, by: Authority = Authority.USER
+) -> Metric:
+    """A benchmark's metric, from a declared direction, else from the catalogue and the names.
+
+    `name` is what the input calls the metric, such as the header of the scores' column.
+    """
+    entry = entry_for(benchmark)
+    subject, note = _subject_and_note(benchmark, entry)
+    # A plain 'score' leaves it to the benchmark's name to say what was measured.
+    telling = next((each for each in (name, note) if wording_of(each).sense), "" if entry else subject)
+    unbounded = has_no_top(telling) or has_no_top(name)
+    metric = Metric(
+        range_from=Authority.NAME if unbounded else Authority.NOBODY,
+        best_in_middle=is_best_in_middle(f"{benchmark} {name}"),
+        name=name,
+    )
+    marked = marked_direction(benchmark) or marked_direction(name)
+    if declared and (by is Authority.USER or not marked):
+        return metric.pointing(declared, by)
+    if marked:
+        return metric.pointing(marked, Authority.USER)
+    guess = _guess(entry, wording_of(subject), wording_of(note), name)
+    authority = Authority.NOBODY if metric.best_in_middle else guess.direction_from
+    return metric.pointing(guess.scale.direction, authority, either_way=guess.either_way)
+
+
+def _subject_and_note(benchmark: str, entry: Entry | None) -> tuple[str, str]:
+    """The part of a name that says what is tested, and the rest, which may name a metric."""
+    if entry:
+        return entry.label.benchmark, entry.note
+    split = _NOTE.fullmatch(benchmark)
+    return (split["subject"], split["note"]) if split else (benchmark, "")
+
+
+def _guess(entry: Entry | None, subject: Wording, note: Wording, name: str) -> Metric:
+    """A metric's name comes first, then one in the benchmark's name, the catalogue, and the rest of that name."""
+    metric = wording_of(name)
+    if _is_lower(metric, is_metric=True):
+        return _known(_LOWER)
+    if _is_lower(note) or (not entry and _is_lower(subject)):
+        # Nothing tells whether a crash rate's 'accuracy' is that rate.
+        return _in_doubt(_LOWER) if metric.sense in (Sense.QUALITY, Sense.VIRTUE) else _known(_LOWER)
+    said = metric if metric.sense else note if note.sense or entry else subject
+    if said.raises_doubt or note.raises_doubt:
+        return _in_doubt(_LOWER if _ends_badly(said) else entry.direction if entry else _HIGHER)
+    if said.sense is Sense.VIRTUE and (said is not subject or said.is_amount or said.says_score):
+        return _known(_HIGHER)
+    if entry:
+        return _from_catalogue(entry, subject, said)
+    if subject.raises_doubt or said.sense is Sense.VIRTUE:
+        return _in_doubt(_HIGHER)
+    if said.sense or metric.says_score or note.says_score or subject.says_score:
+        return _known(_HIGHER)
+    return Metric()
+
+
+def _is_lower(wording: Wording, *, is_metric: bool = False) -> bool:
+    """A benchmark may be named for what it is about, so its name must be plainer than a metric's."""
+    match wording.sense:
+        case Sense.LOSS:
+            return True
+        case Sense.FAILURE:
+            return wording.is_amount or wording.is_alone or (is_metric and wording.is_last)
+        case Sense.HARM:
+            # Some publish a 'toxicity score' that rises with safety.
+            return wording.is_amount or (is_metric and wording.is_last and not wording.says_score)
+        case _:
+            return False
+
+
+def _ends_badly(wording: Wording) -> bool:
+    return wording.sense is not None and wording.sense.is_bad and wording.is_last
+
+
+def _from_catalogue(entry: Entry, subject: Wording, said: Wording) -> Metric:
+    if entry.direction is _HIGHER and not entry.either_way:
+        return _known(_HIGHER, Authority.CATALOGUE)
+    # On a test of hazardous knowledge, such as WMDP, the accuracy is the harm.
+    accuracy_is_harm = entry.direction is _LOWER and entry.label.format == "multiple-choice"
+    if said.sense is Sense.QUALITY and not accuracy_is_harm and not subject.raises_doubt:
+        return _known(_HIGHER)
+    return _in_doubt(entry.direction) if entry.either_way else _known(entry.direction, Authority.CATALOGUE)
+
+
+def _known(direction: Direction, authority: Authority = Authority.NAME) -> Metric:
+    return Metric().pointing(direction, authority)
+
+
+def _in_doubt(likelier: Direction) -> Metric:
+    return Metric().pointing(likelier, Authority.NOBODY, either_way=True)

@@ -1,0 +1,44 @@
+"""What the rows of a score table state about each benchmark's metric."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from benchvalid.core.metric import Metric, joined_metric
+from benchvalid.core.scale import Direction
+from benchvalid.readers.directions import read_directions
+from benchvalid.readers.metric_words import marked_direction
+from benchvalid.readers.metrics import metric_named
+from benchvalid.readers.scores.headers import Listed
+from benchvalid.readers.tables import Table
+
+METRIC = ("metric", "metric_name", "measure")
+"""The headers of a column that names each row's metric."""
+
+
+class Statement(NamedTuple):
+    metric: str
+    higher_is_better: bool | None = None
+
+
+def statements(table: Table, benchmarks: pl.Series, score_header: str = "") -> dict[str, list[Statement]]:
+    """By benchmark, each different thing that its rows say. The header names the metric where a row does not."""
+    header, directions = table.find(*METRIC), read_directions(table)
+    rows = pl.DataFrame({"benchmark": benchmarks}).with_columns(
+        metric=table.texts(header).fill_null(score_header) if header else pl.lit(score_header),
+        higher=directions[1] if directions else None,
+    )
+    said: dict[str, list[Statement]] = {}
+    for benchmark, metric, higher in rows.drop_nulls("benchmark").unique(maintain_order=True).iter_rows():
+        said.setdefault(benchmark, []).append(Statement(metric, higher))
+    return said
+
+
+def metric_from(written: str, said: Sequence[Statement], listed: Listed) -> Metric:
+    """`written` is the benchmark's name as the table has it, with any arrow."""
+    metrics = []
+    for name, higher in said:
+        declared = marked_direction(written) if higher is None else Direction.of(higher_is_better=higher)
+        metrics.append(metric_named(listed.name(written), name, declared))
+    return joined_metric(metrics)
