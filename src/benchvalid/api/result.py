@@ -90,12 +90,15 @@ class Result:
         at_home = self._was_loaded_from(folder.path)
         if at_home:
             del files["result.json"]
-        try:
-            if report:
-                files |= self._drawings() if format == "html" else self._paper(format)
-        finally:
-            # The numbers are saved even if drawing fails. A loaded result leaves the other files of its run in place.
+        # A loaded result leaves the other files of its run in place.
+        if not report:
             folder.write(files, add=at_home)
+        elif folder.has_room_for_report():
+            folder.write(files, add=at_home)  # First, so that nothing that befalls the drawing can lose the numbers.
+            folder.write(self._report(format), add=True)
+        else:
+            # Only the finished report shows whether it clashes, and a refusal must come before any change.
+            folder.write(files | self._report(format), add=at_home)
         return folder.path
 
     def _was_loaded_from(self, folder: Path) -> bool:
@@ -112,15 +115,14 @@ class Result:
             files[name] = words_of(upgraded(record))
         return files | label_files(record) | keys_file(record) | gold_sample_file(record)
 
-    def _drawings(self) -> dict[str, str]:
+    def _report(self, markup: str) -> dict[str, str | bytes]:
         page = self._rendered
-        return {"report.html": page.html} | {f"figures/{name}.svg": svg for name, svg in page.svgs.items()}
-
-    def _paper(self, markup: str) -> dict[str, str | bytes]:
+        if markup == "html":
+            return {"report.html": page.html, **{f"figures/{name}.svg": svg for name, svg in page.svgs.items()}}
         from benchvalid.report import paper  # Unneeded by the audits themselves.
 
         files_of = paper.latex_files if markup == "latex" else paper.markdown_files
-        return files_of(self._record, self._rendered.svgs)
+        return files_of(self._record, page)
 
     @cached_property
     def _rendered(self) -> "drawing.Rendered":

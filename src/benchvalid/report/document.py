@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from benchvalid.core.findings import Finding
 from benchvalid.core.record import Record
 from benchvalid.core.text import printable
+from benchvalid.report.drawer import DrawingError, as_svg
 from benchvalid.report.layout import NARROW, Page, Spec
 from benchvalid.report.lookup import Lookup, relative_link
 from benchvalid.report.pages import page_of
@@ -26,6 +27,8 @@ _MOST_OF_ONE_CODE = 2
 class Rendered:
     html: str
     svgs: Mapping[str, str]
+    why_no_figures: str = ""
+    """Empty unless drawing failed."""
 
 
 def figures(record: Record) -> dict[str, Spec]:
@@ -39,7 +42,12 @@ def render(record: Record) -> Rendered:
 def render_page(page: Page, record: Record) -> Rendered:
     sections = [section for section in page.sections if not section.empty]
     specs = _figures(page)
-    svgs = {name: _svg(name, _wide(spec)) for name, spec in specs.items()}
+    why_no_figures = ""
+    try:
+        svgs = {name: _svg(name, _wide(spec)) for name, spec in specs.items()}
+        narrow = {name: _svg(f"{name}-narrow", spec[NARROW]) for name, spec in specs.items() if NARROW in spec}
+    except DrawingError as error:
+        svgs, narrow, why_no_figures = {}, {}, str(error)
     first, rest = _first_screen([finding for finding in record.findings if finding.severity in ("alert", "result")])
     html = _fill(
         "page.html",
@@ -51,14 +59,15 @@ def render_page(page: Page, record: Record) -> Rendered:
         home=relative_link(record.settings.get("home")),
         record=record,
         svgs=svgs,
-        narrow={name: _svg(f"{name}-narrow", spec[NARROW]) for name, spec in specs.items() if NARROW in spec},
+        narrow=narrow,
+        why_no_figures=why_no_figures,
         widths={name: int(float(re.findall(r'width="([\d.]+)"', svg[:600])[0])) for name, svg in svgs.items()},
         first=first,
         rest=rest,
         warnings=[finding for finding in record.findings if finding.severity == "warning"],
         notes=[finding for finding in record.findings if finding.severity == "info"],
     )
-    return Rendered(html, svgs)
+    return Rendered(html, svgs, why_no_figures)
 
 
 def index(entries: Sequence[Mapping[str, str]]) -> str:
@@ -96,9 +105,7 @@ def _wide(spec: Spec) -> Spec:
 
 
 def _svg(name: str, spec: Spec) -> str:
-    import vl_convert  # Unneeded under --no-report.
-
-    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    svg = as_svg(spec)
     # Vega numbers its gradients by how many it has ever drawn. Figures on one page need ids that are stable and apart.
     for place, old in enumerate(re.findall(r'<\w+ id="([^"]+)"', svg)):
         svg = svg.replace(f' id="{old}"', f' id="{name}-{place}"').replace(f'"url(#{old})"', f'"url(#{name}-{place})"')

@@ -12,6 +12,7 @@ from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 
 _LABELS = "labels/"
+_REPORT_FILES = ("report.*", "references.bib", "figures/*")
 _ELSEWHERE = "another folder (--out DIR)"
 
 
@@ -40,6 +41,15 @@ class OutputFolder:
             return [path.stem for path in self.path.glob("figures/*.svg")]
         except OSError:
             return []
+
+    def has_room_for_report(self) -> bool:
+        """Whether any report could be added, in any format and with any figures."""
+        try:
+            found = [path for pattern in _REPORT_FILES for path in self.path.glob(pattern)]
+            self.check(["figures/any", *(path.relative_to(self.path).as_posix() for path in found)], add=True)
+        except (InputError, OSError):
+            return False
+        return True
 
     def check(self, names: Collection[str], *, add: bool = False) -> None:
         """Refuse if anything would be lost by writing these files and, unless `add`, dropping our others."""

@@ -52,10 +52,10 @@ class Outline:
         return sorted(cited, key=lambda work: work.key)
 
 
-def outline_of(as_saved: Record) -> Outline:
+def outline_of(as_saved: Record, why_no_figures: str = "") -> Outline:
     record = upgraded(as_saved)
     page = page_of(record)
-    blocks: list[Block] = [" · ".join(page.facts), record.settings.get("about") or ""]
+    blocks: list[Block] = [" · ".join(page.facts), record.settings.get("about") or "", why_no_figures]
     if record.kind not in _KINDS_WITHOUT_INTERVALS:
         blocks.append("Numbers in brackets are 95% intervals unless stated.")
     if not record.intact:
@@ -65,6 +65,8 @@ def outline_of(as_saved: Record) -> Outline:
     blocks += _findings("Cautions about the data", record.findings, ("warning",))
     for section in page.sections:
         blocks += _section(section)
+    if why_no_figures:
+        blocks = [block for block in blocks if not isinstance(block, Figure)]
     return Outline(page.title, [block for block in blocks if block], methods_of(as_saved))
 
 
