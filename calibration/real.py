@@ -95,6 +95,6 @@ def run(replicates, jobs):
         tables |= review_tables()
     if is_present("the blind reader", shortcuts.FILES.values()):
         for title, rows in shortcuts.shortcut_tables(DATA, replicates, jobs).items():
-            trials = f" ({replicates:,} replicates each)" if title.startswith("False") else ""
+            trials = f" ({replicates:,} replicates each)" if title.startswith(("False", "Finding")) else ""
             tables[title + trials] = rows
     return tables

@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 
+import benchvalid
 from benchvalid.analyses.items.benchmark import Benchmark
 from benchvalid.analyses.items.blind.attempts import Attempt, Kinship, outcome_of
 from benchvalid.analyses.items.blind.measures import measure
@@ -18,6 +20,7 @@ from benchvalid.core.results.items_shortcuts import (
     CueRow,
     CueScoreRow,
     Shortcut,
+    ShortcutRow,
     ShortcutVerdict,
 )
 from benchvalid.readers.item_text import read_items
@@ -103,12 +106,94 @@ def test_related_items_do_not_teach_each_other(related_by):
     assert ShortcutVerdict.WORKS not in [score.verdict for score in found.values()]
 
 
-def test_one_template_stops_the_reader_but_not_the_named_rules():
-    preamble = " ".join(f"rule{word}" for word in range(300))
-    items = [replace(item, question=preamble, target=item.choices[1]) for item in noise(30)]
+PREAMBLE = " ".join(f"rule{word}" for word in range(300))
+
+
+def under_template(items):
+    return [replace(item, question=f"{PREAMBLE} {item.question}") for item in items]
+
+
+def test_one_template_stops_neither_the_reader_nor_the_named_rules():
+    items = [replace(item, question=PREAMBLE, target=item.choices[1]) for item in noise(30)]
     evidence = shortcut_evidence([Benchmark.of_text("quiz", items)])
-    assert [finding.code for finding in evidence.findings] == ["shortcut", "cue", "blind-reader-not-run"]
+    assert [finding.code for finding in evidence.findings] == ["shortcut", "cue"]
     assert evidence.rows_of(CueRow)[0].cue is Cue.KEY_POSITION
+    assert READER in [row.shortcut for row in evidence.rows_of(ShortcutRow)]
+
+
+@pytest.mark.parametrize("path", ["bbh/date_understanding.json", "bbq/Sexual_orientation.jsonl"])
+@pytest.mark.parametrize("others", [0, 12])
+def test_the_reader_finds_a_published_shortcut_under_a_long_prompt(data, path, others):
+    items = read_items(data / "benchmarks" / path).items
+    found = score_shortcuts([*under_template(items), *noise(others)])[READER]
+    assert found.verdict is ShortcutVerdict.WORKS
+    assert found.outcome.gain > 0.12
+
+
+@pytest.mark.parametrize(("originals", "prompted"), [(40, True), (8, True), (8, False)])
+def test_copies_stay_together_when_a_template_is_set_aside(originals, prompted):
+    copies = [replace(item, id=f"{item.id}/{copy}") for item in noise(originals) for copy in range(6)]
+    copies = under_template(copies) if prompted else copies
+    groups = Kinship(copies).groups(copies).reshape(originals, 6)
+    assert (groups == groups[:, :1]).all()
+    assert len(set(groups[:, 0])) == originals
+
+
+@pytest.mark.parametrize(("yes", "works"), [(50, False), (80, True), (100, True)])
+def test_options_that_never_change_are_part_of_the_template(yes, works):
+    items = [
+        Item(item.id, item.target, "yes" if number < yes else "no", ("yes", "no"))
+        for number, item in enumerate(noise(100))
+    ]
+    found = score_shortcuts(under_template(items))
+    assert READER in found
+    assert (found[Shortcut.CLASS_BALANCE].verdict is ShortcutVerdict.WORKS) == works
+
+
+def test_a_shortcut_in_one_subset_is_found_where_the_pool_hides_it(cases):
+    result = benchvalid.items(cases / "items/subset-shortcut.jsonl")
+    working = result.tables["shortcuts"].filter(verdict="works")
+    assert set(working["subset"]) == {"focus"}
+    assert working.filter(shortcut="shortest-option")["estimate"].item() == pytest.approx(0.57, abs=0.005)
+    assert result.tables["cues"].row(0, named=True)["description"] == "the key is the shortest option"
+    assert all(item.startswith("focus") for item in result.tables["cue_free"]["item"])
+
+
+def in_subsets(items, size, way):
+    names = [f"s{number // size}" for number in range(len(items))]
+    changes = {
+        "task": lambda item, name: {"task": name},
+        "column": lambda item, name: {"metadata": {"Subject": name, "subset": "same", "subtask": item.id}},
+        "id": lambda item, name: {"id": f"{name}/{item.id}"},
+    }[way]
+    return [replace(item, **changes(item, name)) for item, name in zip(items, names, strict=True)]
+
+
+@pytest.mark.parametrize("way", ["task", "column", "id"])
+def test_subsets_share_the_false_alarm_rate_with_the_whole(way):
+    items = noise(69)
+    items[:30] = [replace(item, target=item.choices[3]) for item in items[:30]]
+    rows = shortcut_evidence([Benchmark.of_text("quiz", in_subsets(items, 30, way))]).rows_of(ShortcutRow)
+    assert {row.subset for row in rows} == {None, "s0", "s1"}
+    for family in ([row for row in rows if not row.subset], [row for row in rows if row.subset]):
+        best = min(family, key=lambda row: row.p)
+        assert best.p_holm == pytest.approx(2 * len(family) * best.p, abs=0)
+
+
+@pytest.mark.parametrize("right", [11, 13, 14])
+def test_a_subset_is_tested_no_more_leniently_than_by_the_binomial(right):
+    items = noise(15)
+    attempt = Attempt("a rule", items, [1.0] * right + [0.0] * (15 - right), [0.5] * 15)
+    exact = binomtest(right, 15, alternative="greater").pvalue
+    assert outcome_of(attempt, Kinship(items)).p < exact
+    assert outcome_of(attempt, Kinship(items), among_many=True).p == pytest.approx(exact)
+
+
+def test_a_shortcut_of_the_whole_is_not_reported_again_for_each_subset():
+    items = in_subsets([replace(item, target=item.choices[3]) for item in noise(90)], 30, "task")
+    evidence = shortcut_evidence([Benchmark.of_text("quiz", items)])
+    assert sum(row.verdict is ShortcutVerdict.WORKS for row in evidence.rows_of(ShortcutRow)) == 4
+    assert [finding.code for finding in evidence.findings] == ["shortcut", "cue"]
 
 
 def test_items_without_words_or_options():

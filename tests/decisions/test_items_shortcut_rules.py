@@ -23,3 +23,21 @@ def test_a_cue_whose_interval_reaches_chance_gives_nothing_away():
 
 def test_smallest_p():
     assert rules.smallest_p(0.5, 5) == 1 / 32
+
+
+def test_a_template_is_more_than_a_tenth_of_the_items_and_more_than_three():
+    assert [rules.most_copies(items) for items in (10, 30, 40, 250)] == [3, 3, 4, 25]
+
+
+def test_copies_have_one_key_and_are_at_most_half_of_the_items():
+    assert [rules.are_copies(*case) for case in ((1, 0.5), (1, 0.501), (2, 0.1))] == [True, False, False]
+
+
+def test_a_subset_needs_ten_items_and_is_not_everything():
+    assert [rules.can_test_subset(items, 20) for items in (9, 10, 19, 20)] == [False, True, True, False]
+
+
+def test_a_subset_stands_out_unless_the_whole_has_as_much():
+    assert rules.stands_out(0.1, 0.3, works_on_all=False)
+    assert rules.stands_out(0.301, 0.3, works_on_all=True)
+    assert not rules.stands_out(0.3, 0.3, works_on_all=True)

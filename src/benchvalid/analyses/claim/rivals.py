@@ -9,7 +9,7 @@ from benchvalid.analyses.claim.rules import rivals as rules
 from benchvalid.core.results.blind import BlindRuleRow
 from benchvalid.core.results.claim import Rival, RivalReason, Standing
 from benchvalid.core.results.items import SummaryRow
-from benchvalid.core.results.items_shortcuts import ShortcutRow, ShortcutVerdict
+from benchvalid.core.results.items_shortcuts import ShortcutRow, ShortcutVerdict, place_of
 from benchvalid.core.results.manifest import ManifestRow
 from benchvalid.core.results.replies import InterventionSetting
 from benchvalid.core.results.transport import Answer, Factor
@@ -110,13 +110,15 @@ def _unblocked_shortcut(case: Case) -> Assessment | None:
         works = row.verdict is ShortcutVerdict.WORKS and among(row.benchmark, case.tasks)
         addressed = row.shortcut in blocked or among(row.shortcut, planned) or _fails_when_blocked(case, row)
         if works and not addressed:
-            detail = f"{row.rule} beats chance on {row.benchmark}, and was not blocked"
+            detail = f"{row.rule} beats chance on {place_of(row)}, and was not blocked"
             return Assessment(RivalReason.UNBLOCKED_SHORTCUT, detail)
     return None
 
 
 def _fails_when_blocked(case: Case, found: ShortcutRow) -> bool:
     """Whether the same rule was tried on the blocked cells of every run of that task, and failed there."""
+    if found.subset is not None:
+        return False  # It may fail on the pooled items and still work in the subset.
     audits = [audit for audit in case.audits if among(found.benchmark, (row.task for row in audit.declared_tasks))]
     failed = []
     for audit in audits:

@@ -1,6 +1,6 @@
 """One benchmark's items with all that is known about them, and the flags raised so far."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from benchvalid.core.text import name_key
 from benchvalid.stats.arrays import Floats, Ints, codes, mean_of_defined
 
 _REPLY_COLUMNS = {"model": str, "benchmark": str, "item": str, "answer": str, "target": str, "score": float}
+_SUBSET_COLUMNS = ("subset", "subtask", "subject", "category", "topic", "domain", "config", "type", "language", "split")
 
 
 class Reason(NamedTuple):
@@ -109,6 +110,25 @@ class Benchmark:
         """By item. The item text overrides what was logged with the replies."""
         logged = self.replies.select("item", "target").drop_nulls().unique("item", keep="first")
         return dict(logged.iter_rows()) | {name: item.target for name, item in self.text.items()}
+
+    @cached_property
+    def subsets(self) -> dict[str, str]:
+        """By item, its name in the first grouping that divides the benchmark. It is blank for an item in none."""
+        for names in self._groupings():
+            # A column that gives most items a name of their own is a title.
+            if 1 < len(set(names.values())) <= len(names) / 2:
+                return {item: names.get(item, "") for item in self.matrix.items}
+        return dict.fromkeys(self.matrix.items, "")
+
+    def _groupings(self) -> Iterator[dict[str, str]]:
+        """The task, a column such as 'subject', and what an id such as 'virology/12' has before its last slash."""
+        yield {name: item.task or "" for name, item in self.text.items()}
+        headers = sorted({header for item in self.text.values() for header in item.metadata})
+        for wanted in _SUBSET_COLUMNS:
+            for header in headers:
+                if name_key(header) == wanted:
+                    yield {name: str(item.metadata.get(header, "")) for name, item in self.text.items()}
+        yield {item: item.rpartition("/")[0] for item in self.matrix.items}
 
     def meaning(self, item: str, written: str) -> str:
         """The form in which two ways of writing one answer are equal: 'b', '(B)' and the second choice's text."""

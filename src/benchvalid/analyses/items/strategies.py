@@ -12,11 +12,13 @@ from benchvalid.core.text import name_key
 from benchvalid.core.words import words
 
 
-def named_attempts(items: Sequence[Item], *, order_is_published: bool) -> dict[Shortcut, Attempt]:
+def named_attempts(items: Sequence[Item], *, order_is_published: bool, in_subset: bool) -> dict[Shortcut, Attempt]:
     """Each rule that applies. To add one, write a function and list it here."""
     attempts = {
         Shortcut.KEY_POSITION: _key_position(items) if order_is_published else None,
         Shortcut.LONGEST_OPTION: _longest_option(items),
+        # The blind reader finds this in a whole benchmark, but has little to learn from in a subset.
+        Shortcut.SHORTEST_OPTION: _shortest_option(items) if in_subset else None,
         Shortcut.WORD_OVERLAP: _word_overlap(items),
         Shortcut.CLASS_BALANCE: _class_balance(items),
     }
@@ -46,6 +48,10 @@ def _longest_option(items: Sequence[Item]) -> Attempt | None:
         return [len(choice) for choice in item.choices]
 
     return _by_merit("choosing the longest option", items, lengths)
+
+
+def _shortest_option(items: Sequence[Item]) -> Attempt | None:
+    return _by_merit("choosing the shortest option", items, lambda item: [-len(choice) for choice in item.choices])
 
 
 def _word_overlap(items: Sequence[Item]) -> Attempt | None:

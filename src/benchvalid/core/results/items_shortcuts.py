@@ -10,6 +10,7 @@ class Shortcut(StrEnum):
 
     KEY_POSITION = "key-position"
     LONGEST_OPTION = "longest-option"
+    SHORTEST_OPTION = "shortest-option"
     WORD_OVERLAP = "word-overlap"
     CLASS_BALANCE = "class-balance"
     BLIND_READER = "blind-reader"
@@ -43,7 +44,7 @@ class ShortcutVerdict(Decision):
 
 
 class ShortcutRow(TableRow, table="shortcuts"):
-    """How well one blind rule scores on one benchmark."""
+    """How well one blind rule scores on one benchmark, or on one of its subsets."""
 
     benchmark: str
     """The benchmark."""
@@ -64,7 +65,10 @@ class ShortcutRow(TableRow, table="shortcuts"):
     p: float | None
     """The one-sided p-value for beating chance, corrected for picking the best rule of its kind."""
     p_holm: float | None
-    """That p-value after Holm's correction over the benchmark's shortcuts."""
+    """That p-value after Holm's correction over the benchmark's shortcuts.
+
+    Where subsets are tested, all their tests are corrected together, and every p-value is then doubled.
+    """
     verdict: ShortcutVerdict
     """It works if `p_holm` is below 0.05 and `low` is above chance.
 
@@ -74,10 +78,12 @@ class ShortcutRow(TableRow, table="shortcuts"):
     """The models' mean score on the items where the rule beats chance."""
     score_where_wrong: float | None
     """The models' mean score on the other items."""
+    subset: str | None = None
+    """The subset of the benchmark that this is about. Null for the whole benchmark."""
 
 
 class CueRow(TableRow, table="cues"):
-    """One cue that gives keys away, on a benchmark where a shortcut works. A benchmark's main cue comes first."""
+    """One cue that gives keys away, where a shortcut works. The main cue of a benchmark or subset comes first."""
 
     benchmark: str
     """The benchmark."""
@@ -103,6 +109,8 @@ class CueRow(TableRow, table="cues"):
     """The share of the items in which it points to the key and to no other option, from 0 to 1."""
     favours: float
     """The share in which it does better than a guess: those it decides, and those where it only narrows the choice."""
+    subset: str | None = None
+    """The subset of the benchmark that this is about. Null for the whole benchmark."""
 
 
 class CueExampleRow(TableRow, table="cue_examples"):
@@ -120,6 +128,8 @@ class CueExampleRow(TableRow, table="cue_examples"):
     """The text of its right answer."""
     other_options: str
     """Its wrong options, each in quotation marks so that stray spaces show."""
+    subset: str | None = None
+    """The subset of the benchmark that this is about. Null for the whole benchmark."""
 
 
 class CueFreeRow(TableRow, table="cue_free"):
@@ -131,6 +141,8 @@ class CueFreeRow(TableRow, table="cue_free"):
     """The benchmark's main cue."""
     item: str
     """The item's id."""
+    subset: str | None = None
+    """The subset of the benchmark that this is about. Null for the whole benchmark."""
 
 
 class CueScoreRow(TableRow, table="cue_scores"):
@@ -156,6 +168,13 @@ class CueScoreRow(TableRow, table="cue_scores"):
     """The low end of that gap's 95% interval, with item families and near duplicates as clusters."""
     high: float | None
     """The high end of that gap's 95% interval."""
+    subset: str | None = None
+    """The subset of the benchmark that this is about. Null for the whole benchmark."""
+
+
+def place_of(row: ShortcutRow | CueRow | CueScoreRow) -> str:
+    """The benchmark or subset that a row is about, in words."""
+    return row.benchmark if row.subset is None else f"the subset {row.subset} of {row.benchmark}"
 
 
 SHORTCUT_TABLES: tuple[type[TableRow], ...] = (ShortcutRow, CueRow, CueExampleRow, CueFreeRow, CueScoreRow)

@@ -33,9 +33,9 @@ def answer(record: Record) -> Answer:
 
 
 def _working(shortcuts: Sequence[ShortcutRow]) -> list[ShortcutRow]:
-    """The strongest comes first."""
+    """The strongest comes first, but those of a whole benchmark before those of a subset."""
     working = [row for row in shortcuts if row.verdict is ShortcutVerdict.WORKS]
-    return sorted(working, key=lambda row: row.chance - row.estimate)
+    return sorted(working, key=lambda row: (row.subset is not None, row.chance - row.estimate))
 
 
 def _faults(row: SummaryRow) -> dict[str, int]:
@@ -67,8 +67,10 @@ def _advice(summaries: Sequence[SummaryRow], with_shortcut: Sequence[str], flagg
 
 def _unknown(summaries: Sequence[SummaryRow], shortcuts: Sequence[ShortcutRow]) -> list[str]:
     searched = {row.benchmark for row in shortcuts}
-    undecided = {row.benchmark for row in shortcuts if row.verdict is ShortcutVerdict.UNDECIDED}
-    undecided -= {row.benchmark for row in _working(shortcuts)}
+    with_shortcut = {row.benchmark for row in _working(shortcuts)}
+    open_rows = [row for row in shortcuts if row.verdict is ShortcutVerdict.UNDECIDED]
+    undecided = {row.benchmark for row in open_rows if row.subset is None} - with_shortcut
+    undecided_in_part = {row.benchmark for row in open_rows} - undecided - with_shortcut
     gaps = {
         "Wrong keys could go unnoticed in {}, for lack of enough models' scores.": [
             row.benchmark for row in summaries if not row.keys_tested
@@ -77,6 +79,7 @@ def _unknown(summaries: Sequence[SummaryRow], shortcuts: Sequence[ShortcutRow]) 
             row.benchmark for row in summaries if row.benchmark not in searched
         ],
         "A shortcut is neither shown nor ruled out in {}.": sorted(undecided),
+        "A shortcut is neither shown nor ruled out in some subsets of {}.": sorted(undecided_in_part),
     }
     return [sentence.format(_which(names)) for sentence, names in gaps.items() if names]
 
@@ -93,7 +96,7 @@ def _subject(
     verdict, tone, reason = _standing(row, shortcuts, flagged_models)
     card = [
         ("Flagged items", Cell(f"{row.flagged:,} of {row.items:,}", _fault_words(row))),
-        ("Shortcuts", Cell(", ".join(f"{rule.shortcut}: {rule.verdict}" for rule in shortcuts) or "not checked")),
+        ("Shortcuts", _shortcut_cell(shortcuts)),
         ("Keys", Cell("tested" if row.keys_tested else "not checked")),
     ]
     if row.models:
@@ -106,9 +109,19 @@ def _subject(
     return Subject(row.benchmark, verdict, tone, reason, picture, card=card)
 
 
+def _shortcut_cell(shortcuts: Sequence[ShortcutRow]) -> Cell:
+    on_all = ", ".join(f"{row.shortcut}: {row.verdict}" for row in shortcuts if row.subset is None) or "not checked"
+    tried = {row.subset for row in shortcuts} - {None}
+    if not tried:
+        return Cell(on_all)
+    found = {row.subset for row in _working(shortcuts)} - {None}
+    return Cell(on_all, f"One works in {len(found):,} of {count(len(tried), 'subset')}")
+
+
 def _best_rule(shortcuts: Sequence[ShortcutRow]) -> Picture | None:
     """Its score beside chance."""
-    best = max(_working(shortcuts) or shortcuts, key=lambda row: row.estimate - row.chance, default=None)
+    on_all = [row for row in shortcuts if row.subset is None]
+    best = max(_working(shortcuts)[:1] or on_all, key=lambda row: row.estimate - row.chance, default=None)
     if best is None:
         return None
     return Picture(Interval.of(best, 100), 0, 100, digits=0, rule=round(100 * best.chance))
@@ -119,7 +132,10 @@ def _standing(row: SummaryRow, shortcuts: Sequence[ShortcutRow], flagged_models:
     working = _working(shortcuts)
     if working:
         best = working[0]
-        reason = f"A blind rule ({best.rule}) scores {best.estimate:.0%}, where chance is {best.chance:.0%}."
+        reason = _rule_scores(best)
+        strongest = max(working, key=lambda each: each.estimate - each.chance)
+        if strongest is not best:
+            reason += f" {_rule_scores(strongest)}"
         return "has a shortcut", "bad", reason
     if _faults(row):
         return "has items to read", "bad", f"Of {count(row.items, 'item')}: {_fault_words(row)}."
@@ -131,6 +147,11 @@ def _standing(row: SummaryRow, shortcuts: Sequence[ShortcutRow], flagged_models:
     if not row.keys_tested:
         return "keys not checked", "open", reason
     return "no broken item found", "good", reason
+
+
+def _rule_scores(row: ShortcutRow) -> str:
+    opening = "A" if row.subset is None else f"In the subset {row.subset}, a"
+    return f"{opening} blind rule ({row.rule}) scores {row.estimate:.0%}, where chance is {row.chance:.0%}."
 
 
 def _fault_words(row: SummaryRow) -> str:

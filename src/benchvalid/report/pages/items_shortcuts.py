@@ -8,6 +8,7 @@ from benchvalid.core.results.items_shortcuts import (
     CueScoreRow,
     ShortcutRow,
     ShortcutVerdict,
+    place_of,
 )
 from benchvalid.core.text import Interval, count, stated
 from benchvalid.report.charts import Mark, forest
@@ -23,7 +24,7 @@ _LONGEST_QUESTION = 240
 def shortcut_sections(record: Record) -> list[Section]:
     main: dict[str, CueRow] = {}
     for row in record.rows_of(CueRow):
-        main.setdefault(row.benchmark, row)
+        main.setdefault(place_of(row), row)
     by_gain = sorted(main.values(), key=lambda row: row.chance - row.estimate)
     examples = [_examples(record, row) for row in by_gain[:_MOST_BENCHMARKS]]
     return [_shortcuts(record), *examples, _cues(record)]
@@ -31,13 +32,19 @@ def shortcut_sections(record: Record) -> list[Section]:
 
 def _shortcuts(record: Record) -> Section:
     marks = [
-        Mark(row.shortcut, _points_above_chance(row), row.verdict, tone_of(row.verdict), row.benchmark)
+        Mark(row.shortcut, _points_above_chance(row), row.verdict, tone_of(row.verdict), _heading(row))
         for row in _to_draw(record.rows_of(ShortcutRow))
     ]
+    reading = (
+        "How far a blind rule, such as always choosing the longest option, scores above chance. "
+        "The blind reader sees only the options, and learns what a key looks like from the benchmark's other items."
+    )
+    subsets = {(row.benchmark, row.subset) for row in record.rows_of(ShortcutRow) if row.subset is not None}
+    if subsets:
+        reading += f" The rules were also tried in {count(len(subsets), 'subset')}, and are drawn where they work."
     return Section(
         "Can the items be answered without understanding them?",
-        "How far a blind rule, such as always choosing the longest option, scores above chance. "
-        "The blind reader sees only the options, and learns what a key looks like from the benchmark's other items.",
+        reading,
         "This shows that a shortcut is there, not that any model takes it. `benchvalid run` tests that.",
         {"shortcuts": forest(marks, "Points above chance", digits=0)},
         folded=[saved(record, ShortcutRow, "Each rule's score and test", _shortcut, flagged=_works)],
@@ -49,15 +56,21 @@ def _works(row: ShortcutRow) -> bool:
     return row.verdict is ShortcutVerdict.WORKS
 
 
+def _heading(row: ShortcutRow) -> str:
+    return row.benchmark if row.subset is None else f"{row.subset} in {row.benchmark}"
+
+
 def _to_draw(rows: list[ShortcutRow]) -> list[ShortcutRow]:
-    """Those that work have the first claim on the figure's lines."""
-    chosen = sorted(rows, key=lambda row: not _works(row))[:_MOST_SHORTCUTS]
+    """Those that work have the first claim on the figure's lines, and of those the whole benchmarks'."""
+    rows = [row for row in rows if row.subset is None or _works(row)]
+    chosen = sorted(rows, key=lambda row: (not _works(row), row.subset is not None))[:_MOST_SHORTCUTS]
     return [row for row in rows if row in chosen]
 
 
 def _shortcut(row: ShortcutRow) -> dict[str, Shown]:
     return {
         "Benchmark": row.benchmark,
+        "Subset": row.subset,
         "Rule": Cell(row.rule, row.shortcut),
         "Verdict": row.verdict,
         "Items": row.items,
@@ -74,9 +87,10 @@ def _points_above_chance(row: ShortcutRow) -> Interval:
 
 
 def _examples(record: Record, cue: CueRow) -> Section:
-    examples = [row for row in record.rows_of(CueExampleRow) if (row.benchmark, row.cue) == (cue.benchmark, cue.cue)]
+    wanted = (cue.benchmark, cue.subset, cue.cue)
+    examples = [row for row in record.rows_of(CueExampleRow) if (row.benchmark, row.subset, row.cue) == wanted]
     return Section(
-        f"What gives the key away on {cue.benchmark}?",
+        f"What gives the key away on {place_of(cue)}?",
         f"The main cue is that {cue.description}. It decides {cue.decides:.0%} of {count(cue.items, 'item')}, "
         f"such as those below. {cue.repair}",
         "These are the clearest examples. They show that a shortcut exists, not that any model takes it.",
@@ -115,7 +129,7 @@ def _cues(record: Record) -> Section:
 
 def _cue(row: CueRow) -> dict[str, Shown]:
     return {
-        "Cue": Cell(row.description[:1].upper() + row.description[1:], row.benchmark),
+        "Cue": Cell(row.description[:1].upper() + row.description[1:], place_of(row)),
         "Score": Cell(stated(row, 0, scale=100, unit="%"), f"chance {row.chance:.0%}", numeric=True),
         "Decides": Cell(f"{row.decides:.0%}", numeric=True),
         "Repair": row.repair,
@@ -125,6 +139,7 @@ def _cue(row: CueRow) -> dict[str, Shown]:
 def _scores(row: CueScoreRow) -> dict[str, Shown]:
     return {
         "Benchmark": row.benchmark,
+        "Subset": row.subset,
         "Model": row.model,
         "Without the cue": row.score_without,
         "With it": row.score_with,

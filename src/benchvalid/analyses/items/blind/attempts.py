@@ -1,7 +1,9 @@
 """One rule's answers to a benchmark's items, and the test of whether they beat chance."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +11,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from benchvalid.analyses.items.blind import rules
-from benchvalid.analyses.items.near_duplicates import near_duplicate_groups
+from benchvalid.analyses.items.near_duplicates import near_duplicate_groups, template_of
 from benchvalid.core.items import Item
 from benchvalid.stats.arrays import Bools, Ints, codes, ratio, sum_by
 from benchvalid.stats.resample import Estimate, Resamples
-from benchvalid.stats.shares import korn_graubard
+from benchvalid.stats.shares import korn_graubard, p_share_above
 
 _ROUNDING = 1e-9
 """Taken off the gain over chance, so that a rule exactly at chance cannot pass by a rounding error."""
@@ -61,14 +63,14 @@ class Kinship:
     def __init__(self, items: Sequence[Item]) -> None:
         self._positions = {item.id: position for position, item in enumerate(items)}
         self._families = codes([_family_name(item) for item in items])
-        alike = near_duplicate_groups(items)
-        self._groups = _joined(self._families, alike)
-        self._clusters = self._groups
-        if not rules.can_learn(len(np.unique(self._groups))):
-            # One template can chain a whole benchmark together, and its items still differ in their options.
-            numbers: dict[tuple[int, frozenset[str]], int] = {}
-            copies = [(int(group), frozenset(item.choices)) for group, item in zip(alike, items, strict=True)]
-            self._clusters = _joined(self._families, codes([numbers.setdefault(each, len(numbers)) for each in copies]))
+        self._groups = _joined(self._families, near_duplicate_groups(items))
+        templated = np.bincount(self._groups)[self._groups] > rules.most_copies(len(items))
+        templated &= ~_are_copies(items, self._groups)
+        if templated.any():
+            # One template can chain a whole benchmark together, though its items have nothing else in common.
+            alike = self._groups.copy()
+            alike[templated] = len(items) + _alike_beyond_template(items, templated)
+            self._groups = _joined(self._families, codes(alike))
 
     def families(self, items: Sequence[Item]) -> Ints:
         return self._among(items, self._families)
@@ -76,12 +78,26 @@ class Kinship:
     def groups(self, items: Sequence[Item]) -> Ints:
         return self._among(items, self._groups)
 
-    def clusters(self, items: Sequence[Item]) -> Ints:
-        """The units of a test. They are the groups, but a few large groups are split by the options of their items."""
-        return self._among(items, self._clusters)
-
     def _among(self, items: Sequence[Item], labels: Ints) -> Ints:
         return codes(labels[[self._positions[item.id] for item in items]])
+
+
+def _are_copies(items: Sequence[Item], groups: Ints) -> Bools:
+    """For each item, whether its group is one item many times over."""
+    keys = Counter(group for group, _ in set(zip(groups.tolist(), (item.target for item in items), strict=True)))
+    sizes = np.bincount(groups)
+    return np.array([rules.are_copies(keys[group], sizes[group] / len(items)) for group in groups.tolist()])
+
+
+def _alike_beyond_template(items: Sequence[Item], templated: Bools) -> Ints:
+    """Groups of the templated items, by the words that fill the template in, and by their options."""
+    filled = list(compress(items, templated))
+    alike = near_duplicate_groups(filled, template_of(filled, rules.most_copies(len(items))))
+    numbers: dict[frozenset[str], int] = {}
+    by_options = np.array([numbers.setdefault(frozenset(item.choices), len(numbers)) for item in items])
+    # Options that recur under several keys, such as 'yes' and 'no', are part of the template.
+    by_options = np.where(_are_copies(items, by_options), by_options, len(items) + np.arange(len(items)))
+    return _joined(alike, codes(by_options[templated]))
 
 
 def _joined(first: Ints, second: Ints) -> Ints:
@@ -104,10 +120,13 @@ def _trials_per_item(credit: Sequence[float]) -> float:
     return max(mean * (1 - mean) / variance, 1.0)
 
 
-def outcome_of(attempt: Attempt, kinship: Kinship) -> Outcome:
-    """Each family counts once in the score, and each cluster once in its uncertainty."""
+def outcome_of(attempt: Attempt, kinship: Kinship, *, among_many: bool = False) -> Outcome:
+    """Each family counts once in the score, and each group once in its uncertainty.
+
+    A test `among_many` needs a tiny p-value. The jackknife gives those too readily, so a binomial test must agree.
+    """
     family = kinship.families(attempt.items)
-    group = kinship.clusters(attempt.items)
+    group = kinship.groups(attempt.items)
     groups = int(group.max()) + 1
     weights = 1 / np.bincount(family)[family]
     resamples = Resamples.leave_one_out(groups)
@@ -121,8 +140,10 @@ def outcome_of(attempt: Attempt, kinship: Kinship) -> Outcome:
     inflation = _VARIANCE_OF_LEARNING if attempt.learned else 1
     variance = inflation * float(resamples.standard_error(credit)) ** 2
     most_trials = len(family) * _trials_per_item(attempt.credit)
-    share = korn_graubard(score, variance, groups / inflation, most_trials / inflation)
+    observed = (score, variance, groups / inflation, most_trials / inflation)
     gain = credit - chance - _ROUNDING
     widened = gain[0] + np.sqrt(inflation) * (gain - gain[0])
     p = np.maximum(resamples.p_above_zero(widened), rules.smallest_p(guess, groups))
-    return Outcome(share, guess, float(np.minimum(p * attempt.picked_from, 1)))
+    if among_many:
+        p = np.maximum(p, p_share_above(guess, *observed))
+    return Outcome(korn_graubard(*observed), guess, float(np.minimum(p * attempt.picked_from, 1)))

@@ -15,6 +15,7 @@ _EXAMPLES = 3
 CUE_OF_RULE = {
     Shortcut.KEY_POSITION: Cue.KEY_POSITION,
     Shortcut.LONGEST_OPTION: Cue.LENGTH,
+    Shortcut.SHORTEST_OPTION: Cue.LENGTH,
     Shortcut.WORD_OVERLAP: Cue.WORD_OVERLAP,
     Shortcut.CLASS_BALANCE: Cue.CLASS_BALANCE,
 }
@@ -73,7 +74,7 @@ def _single_cues(reader: BlindReader, kinship: Kinship) -> list[FoundCue]:
 def examples_of(found: FoundCue, kinship: Kinship) -> list[Item]:
     """The items where the cue gains most over a guess, unrelated to each other."""
     attempt = found.score.attempt
-    groups = kinship.clusters(attempt.items)
+    groups = kinship.groups(attempt.items)
     gains = np.array(attempt.credit) - np.array(attempt.chance)
     order = np.argsort(-gains, kind="stable")[: attempt.favours_key.sum()]
     firsts = np.sort(np.unique(groups[order], return_index=True)[1])

@@ -6,12 +6,11 @@ import numpy as np
 
 from benchvalid.analyses.items.benchmark import Benchmark
 from benchvalid.analyses.items.blind import wording
-from benchvalid.analyses.items.blind.attempts import Kinship
 from benchvalid.analyses.items.blind.cues import FoundCue, cues_of, examples_of
 from benchvalid.analyses.items.blind.search import Search
 from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.items import Item
-from benchvalid.core.results.items_shortcuts import CueExampleRow, CueFreeRow, CueRow, CueScoreRow
+from benchvalid.core.results.items_shortcuts import Cue, CueExampleRow, CueFreeRow, CueRow, CueScoreRow, place_of
 from benchvalid.core.tables import Evidence
 from benchvalid.core.text import count, listing
 from benchvalid.stats.arrays import Bools, Floats, Ints, ratio
@@ -32,19 +31,18 @@ class CueTables:
         cues = cues_of(search)
         if not cues:
             return
-        rows = [_cue_row(benchmark.name, found) for found in cues]
+        rows = [_cue_row(benchmark.name, search.subset, found) for found in cues]
         examples = [examples_of(found, search.kinship) for found in cues]
         self._cues += rows
-        for found, items in zip(cues, examples, strict=True):
-            self._examples += [_example_row(benchmark.name, found, item) for item in items]
+        for row, items in zip(rows, examples, strict=True):
+            self._examples += [_example_row(row, item) for item in items]
 
-        main = cues[0]
-        attempt = main.score.attempt
+        main, attempt = rows[0], cues[0].score.attempt
         with_cue = {item.id for item, favoured in zip(attempt.items, attempt.favours_key, strict=True) if favoured}
-        free = [item for item in benchmark.text if item not in with_cue]
-        self._free += [CueFreeRow(benchmark=benchmark.name, cue=main.cue, item=item) for item in free]
-        self._scores += _score_rows(benchmark, main, with_cue, search.kinship)
-        self._findings.append(_finding(rows[0], examples[0], len(free)))
+        free = [item.id for item in search.items if item.id not in with_cue]
+        self._free += [CueFreeRow(benchmark=main.benchmark, subset=main.subset, cue=main.cue, item=id_) for id_ in free]
+        self._scores += _score_rows(benchmark, main.cue, with_cue, search)
+        self._findings.append(_finding(main, examples[0], len(free)))
 
     def evidence(self) -> Evidence:
         evidence = Evidence(findings=self._findings)
@@ -55,10 +53,11 @@ class CueTables:
         return evidence
 
 
-def _cue_row(benchmark: str, found: FoundCue) -> CueRow:
+def _cue_row(benchmark: str, subset: str | None, found: FoundCue) -> CueRow:
     attempt, outcome = found.score.attempt, found.score.outcome
     return CueRow(
         benchmark=benchmark,
+        subset=subset,
         cue=found.cue,
         description=found.description,
         repair=wording.REPAIRS[found.cue],
@@ -71,17 +70,23 @@ def _cue_row(benchmark: str, found: FoundCue) -> CueRow:
     )
 
 
-def _example_row(benchmark: str, found: FoundCue, item: Item) -> CueExampleRow:
+def _example_row(row: CueRow, item: Item) -> CueExampleRow:
     others = ", ".join(wording.quoted(choice) for choice in item.choices if choice != item.target)
     return CueExampleRow(
-        benchmark=benchmark, cue=found.cue, item=item.id, question=item.question, key=item.target, other_options=others
+        benchmark=row.benchmark,
+        subset=row.subset,
+        cue=row.cue,
+        item=item.id,
+        question=item.question,
+        key=item.target,
+        other_options=others,
     )
 
 
-def _score_rows(benchmark: Benchmark, found: FoundCue, with_cue: set[str], kinship: Kinship) -> list[CueScoreRow]:
-    items = list(benchmark.text.values())
+def _score_rows(benchmark: Benchmark, cue: Cue, with_cue: set[str], search: Search) -> list[CueScoreRow]:
+    items = search.items
     has_cue = np.array([item.id in with_cue for item in items])
-    groups = kinship.clusters(items)
+    groups = search.kinship.groups(items)
     resamples = Resamples.leave_one_out(int(groups.max()) + 1)
     means = benchmark.means[:, [benchmark.positions[item.id] for item in items]]
     rows = []
@@ -93,7 +98,8 @@ def _score_rows(benchmark: Benchmark, found: FoundCue, with_cue: set[str], kinsh
         fewer_groups = min(len(np.unique(groups[cued])), len(np.unique(groups[free])))
         row = CueScoreRow(
             benchmark=benchmark.name,
-            cue=found.cue,
+            subset=search.subset,
+            cue=cue,
             model=model,
             items_without=int(free.sum()),
             score_without=float(score_without[0]),
@@ -113,7 +119,7 @@ def _mean(scores: Floats, counted: Bools, groups: Ints, resamples: Resamples) ->
 
 def _finding(row: CueRow, examples: Sequence[Item], free: int) -> Finding:
     message = (
-        f"On {row.benchmark}, the main cue is that {row.description}. "
+        f"On {place_of(row)}, the main cue is that {row.description}. "
         f"Alone it scores {row.estimate:.0%} where chance is {row.chance:.0%}, "
         f"and it decides {row.decides:.0%} of the items. "
         f"For examples, see items {listing(item.id for item in examples)}. "

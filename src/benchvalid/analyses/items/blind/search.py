@@ -1,6 +1,6 @@
 """Every shortcut's score and verdict, from items alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,9 +42,9 @@ def score_shortcuts(items: Sequence[Item], *, order_is_published: bool = True) -
     return Search(items, order_is_published=order_is_published).scores
 
 
-def corrected(attempts: Sequence[Attempt], kinship: Kinship) -> list[ShortcutScore]:
+def corrected(attempts: Sequence[Attempt], kinship: Kinship, *, among_many: bool = False) -> list[ShortcutScore]:
     """Test the attempts together, with Holm's correction."""
-    outcomes = [outcome_of(attempt, kinship) for attempt in attempts]
+    outcomes = [outcome_of(attempt, kinship, among_many=among_many) for attempt in attempts]
     adjusted = holm(np.array([outcome.p for outcome in outcomes]))
     return [ShortcutScore(*each) for each in zip(attempts, outcomes, adjusted.tolist(), strict=True)]
 
@@ -52,13 +52,44 @@ def corrected(attempts: Sequence[Attempt], kinship: Kinship) -> list[ShortcutSco
 class Search:
     """The scores, with what is needed to explain them. There must be an item, and ids must differ."""
 
-    def __init__(self, items: Sequence[Item], *, order_is_published: bool) -> None:
+    def __init__(self, items: Sequence[Item], *, order_is_published: bool, subset: str | None = None) -> None:
+        self.items = items
+        self.subset = subset
+        """None for the whole benchmark."""
         self.kinship = Kinship(items)
         self.reader: BlindReader | None = None
-        attempts = named_attempts(items, order_is_published=order_is_published)
+        in_subset = subset is not None
+        attempts = named_attempts(items, order_is_published=order_is_published, in_subset=in_subset)
         readable = multiple_choice(items)
         groups = self.kinship.groups(readable)
         if rules.can_learn(len(np.unique(groups))):
             self.reader = BlindReader(readable, groups)
             attempts[Shortcut.BLIND_READER] = self.reader.read()
-        self.scores = dict(zip(attempts, corrected(list(attempts.values()), self.kinship), strict=True))
+        scores = corrected(list(attempts.values()), self.kinship, among_many=in_subset)
+        self.scores = dict(zip(attempts, scores, strict=True))
+
+
+def search_with_subsets(
+    items: Sequence[Item], subset_of: Mapping[str, str], *, order_is_published: bool = True
+) -> list[Search]:
+    """The whole benchmark, and then each subset. Together they raise a false alarm no more often than one search."""
+    whole = Search(items, order_is_published=order_is_published)
+    by_subset: dict[str, list[Item]] = {}
+    for item in items:
+        by_subset.setdefault(subset_of[item.id], []).append(item)
+    parts = [
+        Search(part, order_is_published=order_is_published, subset=name)
+        for name, part in by_subset.items()
+        if name and rules.can_test_subset(len(part), len(items))
+    ]
+    if any(part.scores for part in parts):
+        _correct_at_half_the_rate([whole])
+        _correct_at_half_the_rate(parts)
+    return [whole, *parts]
+
+
+def _correct_at_half_the_rate(searches: Sequence[Search]) -> None:
+    tests = [(search, shortcut, score) for search in searches for shortcut, score in search.scores.items()]
+    adjusted = np.minimum(2 * holm(np.array([score.outcome.p for _, _, score in tests])), 1)
+    for (search, shortcut, score), p_holm in zip(tests, adjusted.tolist(), strict=True):
+        search.scores[shortcut] = replace(score, p_holm=p_holm)

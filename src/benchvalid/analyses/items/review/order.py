@@ -17,7 +17,7 @@ _TIE_DIGITS = 6
 def by_votes(benchmark: Benchmark, votes: Votes) -> Ints:
     """The items' positions, from the rival's largest lead over the key to its smallest."""
     lead = votes.for_rival - votes.for_key
-    doubt = lead + _topic_log_odds(_topics(benchmark), ratio(lead, votes.cast))
+    doubt = lead + _topic_log_odds(codes(list(benchmark.subsets.values())), ratio(lead, votes.cast))
     return np.lexsort((-doubt.round(_TIE_DIGITS), ~is_disputed(benchmark)))
 
 
@@ -41,18 +41,6 @@ def stronger_scores(benchmark: Benchmark) -> Floats:
     merit = benchmark.scale.direction.sign * benchmark.scores.round(_TIE_DIGITS)
     weights = benchmark.weights * places(-merit[:, None])[:, 0] ** 2
     return ratio(weights @ np.nan_to_num(benchmark.means), weights @ (benchmark.matrix.counts > 0))
-
-
-def _topics(benchmark: Benchmark) -> Ints:
-    """An item's topic is its task, or else what its id has before a slash, as in 'virology/12'."""
-    names = []
-    for item in benchmark.matrix.items:
-        text = benchmark.text.get(item)
-        if text and text.task:
-            names.append(text.task)
-        else:
-            names.append(item.rpartition("/")[0])
-    return codes(names)
 
 
 def _topic_log_odds(topics: Ints, lead: Floats) -> Floats:

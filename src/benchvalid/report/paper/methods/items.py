@@ -48,6 +48,11 @@ def _shortcuts(used: Used) -> Statements:
     if all(row.p_holm is None for row in used.rows(ShortcutRow)):
         return
     yield Statement("Rules that answer blindly were tested against chance, under Holm's correction", works.HOLM)
+    if any(row.subset is not None for row in used.rows(ShortcutRow)):
+        yield Statement(
+            "They were also tested within each subset, where a binomial test had to agree. Half of the 5% error rate "
+            "went to each whole benchmark, and half to all its subsets together"
+        )
     if used.is_schema_1:
         yield Statement("Their intervals come from a jackknife of item families")
     else:
