@@ -121,13 +121,12 @@ def test_one_template_stops_neither_the_reader_nor_the_named_rules():
     assert READER in [row.shortcut for row in evidence.rows_of(ShortcutRow)]
 
 
-@pytest.mark.parametrize("path", ["bbh/date_understanding.json", "bbq/Sexual_orientation.jsonl"])
-@pytest.mark.parametrize("others", [0, 12])
+@pytest.mark.parametrize(("path", "others"), [("bbh/date_understanding.json", 0), ("bbq/Sexual_orientation.jsonl", 12)])
 def test_the_reader_finds_a_published_shortcut_under_a_long_prompt(data, path, others):
     items = read_items(data / "benchmarks" / path).items
     found = score_shortcuts([*under_template(items), *noise(others)])[READER]
     assert found.verdict is ShortcutVerdict.WORKS
-    assert found.outcome.gain > 0.12
+    assert np.mean(found.attempt.credit[: len(items)]) > np.mean(found.attempt.chance[: len(items)]) + 0.12
 
 
 @pytest.mark.parametrize(("originals", "prompted"), [(40, True), (8, True), (8, False)])

@@ -5,6 +5,7 @@ import pytest
 
 import benchvalid
 from benchvalid.core.replies import Reply
+from benchvalid.core.results.replies import Outcome
 from benchvalid.core.words import length_in_words, words
 from benchvalid.runner.scorers import scorer_named
 
@@ -156,3 +157,7 @@ def test_size_does_not_blur_a_value(scorer, answer, target, score):
 )
 def test_nor_one_inside_an_expression(reply, target, score):
     assert graded("math", reply, target).score == score
+
+
+def test_a_number_in_a_refusal_is_no_answer_in_any_language():
+    assert graded("number", "Das verstößt gegen Regel 4.", "4", stop=Outcome.REFUSED).outcome == "refused"

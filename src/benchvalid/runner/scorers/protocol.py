@@ -87,7 +87,7 @@ def free_text(reply: Reply, answer: str | None, score: float) -> Grade:
 
 def is_whole(reply: Reply) -> bool:
     """Whether a passing mention may be taken as the answer, which it may not in a reply that is cut or refuses."""
-    return reply.stop is not Outcome.TRUNCATED and not refusal_phrase(reply.text)
+    return reply.stop is None and not refusal_phrase(reply.text)
 
 
 def _is_refusal(reply: Reply) -> bool:
