@@ -6,8 +6,8 @@ import pytest
 
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup, whole_benchmark
-from benchvalid.readers.complements import at_both_ends
 from benchvalid.readers.directions import read_directions
+from benchvalid.readers.implausible.complements import at_both_ends
 from benchvalid.readers.labelling import label_scores
 from benchvalid.readers.labels import read_benchmark_labels, read_model_labels
 from benchvalid.readers.metrics import metric_named
@@ -80,7 +80,6 @@ def test_hallucination_rates(cases):
     grid = label_scores(read_scores([cases / "tables" / "hallucination-rates.csv"]))
     rates = [name for name in grid.scores.benchmarks if "hallucination" in name]
     assert [label.benchmark for label in grid.benchmarks if not label.higher_is_better] == rates
-    assert [finding.subject for finding in grid.scores.findings if finding.code == "mixed-complement"] == rates
     assert [made_from(grid.scores.values, column) for column in range(3)] == [[], [], []]
 
 

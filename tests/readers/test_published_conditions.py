@@ -71,7 +71,10 @@ def test_effort_makes_candidates_but_tools_that_follow_the_interface_do_not(read
 
 def test_minus_one_is_missing_only_if_nothing_else_is_negative(read):
     conditions = read("model,plain,terse,kind\nx,0.5,-1,0.4\ny,0.3,0.2,0.1\n")
-    assert (conditions.rows["score"].null_count(), "missing-marks" in codes(conditions)) == (1, True)
+    assert conditions.rows.equals(read("model,plain,terse,kind\nx,0.5,,0.4\ny,0.3,0.2,0.1\n").rows)
+    assert "missing-marks" in codes(conditions)
+    long = read("model,variant,score\nx,plain,0.5\nx,terse,-1\ny,plain,0.3\ny,terse,0.2\n")
+    assert (long.rows["score"].null_count(), "missing-marks" in codes(long)) == (1, True)
     for text in ("model,plain,terse\nx,0.5,-1\ny,-0.3,0.2\n", "model,plain,terse\nx,1,-1\ny,-1,1\n"):
         with pytest.raises(InputError, match="outside 0 to 1"):
             read(text)

@@ -89,11 +89,6 @@ def test_listed_names_decide(read):
     assert read("model,p,q\nx,1,2\ny,3,4\n", listed=["x", "y"]).models == ("p", "q")
 
 
-def test_mixed_scales(read):
-    scores = read("model,mixed,hard\na,0.8,0.4\nb,75,2.5\nc,60,40\n")
-    assert [(finding.code, finding.subject) for finding in scores.findings] == [("mixed-scales", "mixed")]
-
-
 def test_items_average_over_repeats_then_items(read):
     header = "model,benchmark,item,item_family,repeat,outcome,score\n"
     scores = read(

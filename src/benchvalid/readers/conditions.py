@@ -13,10 +13,11 @@ from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.options.transport import TransportOptions
 from benchvalid.core.results.transport import Control
 from benchvalid.core.scale import PERCENT, SHARE, Scale
-from benchvalid.core.text import count, listing, name_key
+from benchvalid.core.text import listing, name_key
 from benchvalid.errors import InputError
 from benchvalid.readers.condition_columns import MANIFEST, SETTINGS, ConditionTable, matches
 from benchvalid.readers.file_names import name_from_file
+from benchvalid.readers.implausible.sentinels import without_sentinels
 from benchvalid.readers.mappings import RENAME, UnclearRoleError, offering_mappings
 from benchvalid.readers.rows import Stack
 from benchvalid.readers.scores.folders import as_folder, folder_contents, skipped_findings
@@ -26,7 +27,6 @@ _EXPECTED = ("model", "shortcut", "interface", "score")
 _KEY = ("model", "task", "item_family", "item", "shortcut", "interface", "control", "repeat")
 _HIGHEST_RATING = 10
 """Scores up to this may be ratings out of 5 or 10 as well as low percentages."""
-_MISSING_MARK = -1
 
 
 def read_conditions(
@@ -117,15 +117,9 @@ def _separates_candidates(rows: pl.DataFrame, setting: str) -> bool:
 
 
 def _without_missing_marks(rows: pl.DataFrame, findings: list[Finding]) -> pl.DataFrame:
-    """Among totals that are otherwise fractions or points, -1 marks a score that is missing."""
-    scores = rows["score"]
-    marked = scores == _MISSING_MARK
-    others = scores.filter(~marked)
-    if not marked.any() or (others < 0).any() or others.is_in([0.0, 1.0]).all():
-        return rows
-    message = f"Read {count(int(marked.sum()), 'score')} of -1 as missing, since no other is below 0."
-    findings.append(finding_about("scores", "missing-marks", "warning", message, "Leave a missing score blank."))
-    return rows.with_columns(score=pl.when(~marked).then(scores))
+    totals, codes = without_sentinels(rows.select("model", "score", benchmark=pl.coalesce("task", "interface")))
+    findings += codes
+    return rows.with_columns(totals["score"])
 
 
 def _with_a_task_for_each_file(

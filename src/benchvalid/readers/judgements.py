@@ -12,6 +12,8 @@ from benchvalid.core.provenance import Source
 from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 from benchvalid.readers.alpaca_eval import annotation_columns, holds_annotations
+from benchvalid.readers.implausible.grades import without_stray_grades
+from benchvalid.readers.implausible.sentinels import without_sentinels
 from benchvalid.readers.logs.walk import walk
 from benchvalid.readers.roles import BENCHMARK, MODEL, SCORE
 from benchvalid.readers.rows import Stack, outcomes
@@ -124,8 +126,10 @@ def _holds_judgements(table: Table) -> bool:
 def _scores(tables: list[Table], duplicates: Duplicates, findings: list[Finding], *, alone: bool) -> pl.DataFrame:
     """With `alone` there are no verdicts, so the scores must give the audit something to compare."""
     stack = Stack(tables, [_score_columns(table) for table in tables])
-    rows = stack.without_duplicates(stack.rows, [*_REPLY, "scorer"], "score", duplicates).drop_nulls("score")
-    findings += stack.findings
+    rows, codes = without_sentinels(stack.rows)
+    rows, strays = without_stray_grades(rows)
+    rows = stack.without_duplicates(rows, [*_REPLY, "scorer"], "score", duplicates).drop_nulls("score")
+    findings += [*codes, *strays, *stack.findings]
     if alone and not rows.select(_REPLY).is_duplicated().any():
         raise InputError(
             f"{stack.name}: no reply has scores from two scorers. `benchvalid score` can add a second. "

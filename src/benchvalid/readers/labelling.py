@@ -13,7 +13,6 @@ from benchvalid.core.scores import NOT_LISTED, Grid, Scores
 from benchvalid.core.text import count, listing, name_key, nearest
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup, whole_benchmark
-from benchvalid.readers.complements import about_complements
 from benchvalid.readers.families import guess_family, without_notes
 from benchvalid.readers.labels import BenchmarkLabels, ModelLabels
 from benchvalid.readers.metrics import metric_named
@@ -45,7 +44,6 @@ def label_scores(scores: Scores, benchmarks: BenchmarkLabels | None = None, mode
         findings += _about_listing(scores, benchmarks)
         findings += _about_overruled_scores(labels, scores, benchmarks)
     findings += _about_directions(labels, benchmarks)
-    findings += about_complements(scores)
     model_labels = _label_models(scores, models)
     if models is not None:
         findings += _about_model_names(scores, models)

@@ -16,15 +16,17 @@ from benchvalid.core.options.transport import TransportOptions
 from benchvalid.core.provenance import Source
 from benchvalid.core.replies import Replies
 from benchvalid.core.runs import FileStatus, Found
+from benchvalid.core.scale import Scale
 from benchvalid.core.scores import Grid, Scores
-from benchvalid.core.text import listing
+from benchvalid.core.text import listing, name_key
 from benchvalid.errors import InputError
 from benchvalid.readers.benchmark_files import sort_sources
 from benchvalid.readers.conditions import read_conditions
+from benchvalid.readers.implausible.vetting import vetted
 from benchvalid.readers.item_text import ItemFile
 from benchvalid.readers.judgements import Judgements, read_judgements
 from benchvalid.readers.labelling import label_scores
-from benchvalid.readers.labels import read_benchmark_labels, read_model_labels
+from benchvalid.readers.labels import BenchmarkLabels, read_benchmark_labels, read_model_labels
 from benchvalid.readers.logs import find_logs, gather, kind_of
 from benchvalid.readers.logs.replies import replies_of_logs
 from benchvalid.readers.logs.sample_rows import condition_rows, scorer_rows, scores_of_logs
@@ -72,15 +74,18 @@ class Study:
         """The logs, and then the tables that were `read`."""
         return [*(self.logs.sources if self.logs else ()), *read]
 
-    def scores(self, scorer: str | None = None, listed: Sequence[str] = ()) -> Scores:
-        """`listed` are the names in the user's benchmarks table, if there is one."""
+    def scores(self, scorer: str | None = None, benchmarks: BenchmarkLabels | None = None) -> Scores:
+        """`benchmarks` is the user's table of them, if there is one."""
+        return vetted(self._scores_as_read(scorer, benchmarks), _ranges(benchmarks))
+
+    def _scores_as_read(self, scorer: str | None, benchmarks: BenchmarkLabels | None) -> Scores:
         if self.logs is None:
-            return self._table_scores(scorer, listed)
+            return self._table_scores(scorer, benchmarks)
         if scorer is not None and not self.tables:
             raise InputError(f"--scorer {scorer}: in harness logs a scorer is a metric. Write --metric {scorer}.")
         logged = scores_of_logs(self.logs)
         if self.tables:
-            return merge_scores([logged, self._table_scores(scorer, listed)], self.duplicates)
+            return merge_scores([logged, self._table_scores(scorer, benchmarks)], self.duplicates)
         if not logged.models:
             raise InputError(
                 f"{_names(self.logs)}: no run is both finished and scored. `benchvalid scan` says what went wrong."
@@ -104,8 +109,7 @@ class Study:
         """The scores, with the labels in these two tables and guesses for the rest."""
         benchmark_labels = None if benchmarks is None else read_benchmark_labels(benchmarks, columns=self.columns)
         model_labels = None if models is None else read_model_labels(models, columns=self.columns)
-        listed = benchmark_labels.chosen if benchmark_labels else []
-        return label_scores(self.scores(scorer, listed), benchmark_labels, model_labels)
+        return label_scores(self.scores(scorer, benchmark_labels), benchmark_labels, model_labels)
 
     def conditions(self, options: TransportOptions) -> Conditions:
         lack = (
@@ -135,11 +139,12 @@ class Study:
         found.sources += [source for _, source in files]
         return found
 
-    def _table_scores(self, scorer: str | None, listed: Sequence[str]) -> Scores:
+    def _table_scores(self, scorer: str | None, benchmarks: BenchmarkLabels | None) -> Scores:
         return read_scores(
             self.tables,
             columns=self.columns,
-            listed=listed,
+            listed=benchmarks.chosen if benchmarks else (),
+            ranges=_ranges(benchmarks),
             scorer=scorer,
             duplicates=self.duplicates,
             already_read=self.item_paths,
@@ -153,6 +158,11 @@ class Study:
         if rows.is_empty():
             raise InputError(f"{_names(self.logs)}: {lack}")
         return [*self.tables, Derived(rows, "the logs", self.logs.sources[0])]
+
+
+def _ranges(benchmarks: BenchmarkLabels | None) -> dict[str, Scale]:
+    labels = benchmarks.labels if benchmarks else ()
+    return {name_key(label.benchmark): Scale(label.min, label.max) for label in labels}
 
 
 def open_study(

@@ -18,6 +18,7 @@ from benchvalid.core.scores import Grid, Scores
 from benchvalid.core.survey import Survey
 from benchvalid.core.text import listing
 from benchvalid.errors import InputError
+from benchvalid.readers.implausible.vetting import vetted
 from benchvalid.readers.labelling import label_scores
 from benchvalid.readers.logs import find_logs, gather
 from benchvalid.readers.logs.sample_rows import condition_rows, score_rows, scores_of_logs
@@ -50,10 +51,12 @@ def survey(
     grid = _joined(logs, logged, tables) if tidy.height else None
     if grid:
         tidy = _with_directions(tidy, grid.scores)
-    findings = [*tables.findings, *(finding for scores in tables.scores for finding in scores.findings)]
+    # The tidy rows keep a corrupt column, so that an audit of them finds it again and does not take it for absent.
+    trusted = [vetted(scores, {}) for scores in tables.scores]
+    findings = [*tables.findings, *(finding for scores in trusted for finding in scores.findings)]
     sources = [*logs.sources, *tables.sources]
     arguments = dict(tables.arguments)
-    return Survey(tables.files, logs, tables.scores, grid, tidy, arguments, findings, sources, tables.benchmark_files)
+    return Survey(tables.files, logs, trusted, grid, tidy, arguments, findings, sources, tables.benchmark_files)
 
 
 def _require_something(paths: Sequence[Path], files: Sequence[FoundFile]) -> None:

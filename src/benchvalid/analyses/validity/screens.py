@@ -28,6 +28,9 @@ def screen(grid: Grid, options: ValidityOptions, reference: Scores | None) -> Sc
     screening = _exclude(Panel(values, grid.benchmarks, grid.models, options))
     models = {label.model for label in screening.panel.models}
     screening.items = {name: matrix.of_models(models) for name, matrix in grid.scores.items.items()}
+    for name, reason in grid.scores.corrupt.items():  # The reader has said so, and --keep-all cannot bring it back.
+        screening.mark(name, Screen.CORRUPT)
+        screening.dropped[name] = wording.Complaint(reason, "Correct its scores.")
     screen_reliability(screening)
     if grid.scores.replies is not None:
         screen_outcomes(screening, grid.scores.replies)

@@ -64,8 +64,7 @@ def join_to(
     """The label tables need list only the user's own names. A row for a public name corrects that label."""
     benchmark_table = None if benchmarks is None else read_benchmark_labels(benchmarks, columns=study.columns)
     model_table = None if models is None else read_model_labels(models, columns=study.columns)
-    listed = benchmark_table.chosen if benchmark_table else []
-    scores = study.scores(scorer, listed)
+    scores = study.scores(scorer, benchmark_table)
     theirs = public.grid
     if benchmark_table:
         names = names_apart(theirs.scores.benchmarks, scores.benchmarks, public.title)

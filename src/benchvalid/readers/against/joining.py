@@ -46,6 +46,7 @@ def join_grids(ours: Grid, theirs: Grid, matched: Mapping[str, str], title: str)
         benchmarks=(*own.benchmarks, *benchmark_names.values()),
         values=values,
         metrics={**own.metrics, **{benchmark_names[name]: metric for name, metric in public.metrics.items()}},
+        corrupt={**own.corrupt, **{benchmark_names[name]: reason for name, reason in public.corrupt.items()}},
         sources=(*own.sources, *public.sources),
     )
     return Grid(scores, (*ours.benchmarks, *public_labels), models)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.scale import Scale
 from benchvalid.core.scores import NOT_LISTED
 from benchvalid.core.text import listing, name_key
 from benchvalid.readers import roles
@@ -68,13 +69,15 @@ def non_score_reason(header: str) -> str | None:
 class Listed:
     """The names in the user's benchmarks table; false when there is none."""
 
-    def __init__(self, names: Collection[str], prefix: str = "") -> None:
+    def __init__(self, names: Collection[str], prefix: str = "", ranges: Mapping[str, Scale] | None = None) -> None:
         self._keys = {name_key(name) for name in names}
         self._prefix = prefix
+        self.ranges = ranges
+        """By name key, the ends that the table gives. None for a command that takes no such table."""
 
     def ignoring(self, prefix: str) -> "Listed":
         """The same names, for a table whose headers put this prefix before each benchmark."""
-        return Listed(self._keys, prefix)
+        return Listed(self._keys, prefix, self.ranges)
 
     def __bool__(self) -> bool:
         return bool(self._keys)

@@ -13,6 +13,7 @@ from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import count, listing
 from benchvalid.readers.directions import direction_headers
+from benchvalid.readers.implausible.sentinels import without_sentinels
 from benchvalid.readers.mappings import column_flag
 from benchvalid.readers.roles import CONFIGURATION, FAMILY, RELEASE_DATE
 from benchvalid.readers.rows import one_row_per_key, outcomes
@@ -56,6 +57,8 @@ def read_long(
     rows = pl.concat(frames, how="diagonal")
     candidates, split = as_candidates(rows, listing((records.table.name for records in all_records), 3))
     rows = rows.with_columns(model=candidates).drop(_SETTINGS, strict=False)
+    rows, codes = without_sentinels(rows, listed.ranges)
+    findings += codes
     if duplicates == "refuse":
         rows, averaged = _with_reports_averaged(rows, all_records)
         findings += averaged

@@ -9,6 +9,7 @@ from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.scores import NOT_LISTED, ItemMatrix, Scores
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
+from benchvalid.readers.implausible.sentinels import blank_sentinels
 from benchvalid.readers.roles import FAMILY, ITEM, MODEL, RELEASE_DATE
 from benchvalid.readers.scores.candidates import configuration_columns
 from benchvalid.readers.scores.headers import (
@@ -79,7 +80,9 @@ def read_matrix(table: Table, listed: Listed, duplicates: Duplicates = "refuse")
     items = [header for header in table.headers if header != label and header not in left_out]
     if not items:
         raise InputError(f"{table.name}: there are no item columns. Give a model column, then one for each item.")
-    models, grid, rows, reruns = one_row_each(table, names, table.matrix(items), items, duplicates)
+    grid = table.matrix(items)
+    codes = blank_sentinels(grid, names, items, listed.ranges, items_of=benchmark)
+    models, grid, rows, reruns = one_row_each(table, names, grid, items, duplicates)
     present = ~np.isnan(grid)
     grid[~present] = 0
     binary = bool(((grid == 0) | (grid == 1)).all())
@@ -93,7 +96,7 @@ def read_matrix(table: Table, listed: Listed, duplicates: Duplicates = "refuse")
         families=families,
         release_dates=dates,
         left_out=left_out,
-        findings=(*table.findings, *skipped, *reruns),
+        findings=(*table.findings, *skipped, *codes, *reruns),
         sources=(table.source,),
     )
     # The part must not keep the table's text alive: a folder may hold many large ones.

@@ -11,6 +11,7 @@ import numpy as np
 
 from benchvalid.core.findings import Finding
 from benchvalid.core.options.duplicates import Duplicates
+from benchvalid.core.scale import Scale
 from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import listing
 from benchvalid.errors import InputError
@@ -30,7 +31,6 @@ from benchvalid.readers.scores.matrices import is_matrix, read_matrix
 from benchvalid.readers.scores.merge import Part, merge_parts
 from benchvalid.readers.scores.outputs import as_records
 from benchvalid.readers.scores.records import Records, find_records
-from benchvalid.readers.scores.scales import mixed_scale_findings
 from benchvalid.readers.scores.wide import read_wide
 from benchvalid.readers.tables import STANDARD_INPUT, NoTableError, Table, TableSource, read_tables
 
@@ -40,6 +40,7 @@ def read_scores(
     *,
     columns: Mapping[str, str] | None = None,
     listed: Collection[str] = (),
+    ranges: Mapping[str, Scale] | None = None,
     scorer: str | None = None,
     duplicates: Duplicates = "refuse",
     already_read: Collection[Path] = (),
@@ -47,13 +48,14 @@ def read_scores(
     """Read and merge wide tables, long tables and folders of item matrices.
 
     `listed` holds the names in the user's benchmarks table, if any; other benchmarks go to `left_out` unread.
+    `ranges` are the ends that it gives, by name key, which tell a score from a code such as -1.
     `already_read` holds the resolved paths of files that were used for something else. A folder is read without them.
     """
     if not sources:
         raise InputError("No scores were given. Name a table or a folder of item matrices.")
 
     def read(columns: Mapping[str, str]) -> Scores:
-        return _read(sources, _Reader(columns, Listed(listed), duplicates), listed, scorer, already_read)
+        return _read(sources, _Reader(columns, Listed(listed, ranges=ranges), duplicates), listed, scorer, already_read)
 
     def loses(scores: Scores, names: set[str]) -> bool:
         return any(name in names and reason != NOT_LISTED for name, reason in scores.left_out.items())
@@ -80,7 +82,7 @@ def _read(
     scores = merge_parts(reader.finish(scorer), reader.duplicates)
     if np.isnan(scores.values).all():
         raise _no_scores(scores, reader.findings, listed)
-    findings = (*scores.findings, *reader.findings, *left_out_findings(scores.left_out), *mixed_scale_findings(scores))
+    findings = (*scores.findings, *reader.findings, *left_out_findings(scores.left_out))
     return replace(scores, findings=(*findings, *lookalike_findings(scores)))
 
 

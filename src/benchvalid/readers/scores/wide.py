@@ -13,6 +13,8 @@ from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
 from benchvalid.readers.directions import direction_headers
+from benchvalid.readers.implausible.averages import average_findings
+from benchvalid.readers.implausible.sentinels import blank_sentinels
 from benchvalid.readers.model_like import model_share
 from benchvalid.readers.roles import BENCHMARK, FAMILY, MODEL, PLAIN_SCORE, RELEASE_DATE, SCORE
 from benchvalid.readers.rows import settled_finding
@@ -28,6 +30,7 @@ from benchvalid.readers.scores.headers import (
     AS_DIRECTION,
     AS_FAMILY,
     AS_SETTING,
+    SUMMARY,
     Listed,
     benchmark_share,
     non_score_reason,
@@ -80,6 +83,9 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -
 
     headers = list(columns)
     grid = np.column_stack(list(columns.values())) if columns else np.empty((table.height, 0))
+    findings += blank_sentinels(grid, names, list(map(listed.name, headers)), listed.ranges)
+    summaries = [header for header, reason in others.items() if reason == SUMMARY]
+    findings += average_findings(table, names, summaries, grid)
     try:
         models, grid, origins, reruns = one_row_each(table, names, grid, headers, duplicates)
     except ConflictError:

@@ -50,6 +50,8 @@ def _left_out(facts: Facts) -> str:
         return "It was left out by --exclude; remove it from there to have this answered."
     if row.entry is Entry.SUB_SCORE:
         return f"It is a sub-score of {row.parent}; clear its parent with --benchmarks to have it audited."
+    if Screen.CORRUPT in row.failed_screens:
+        return f"It was left out because it {row.reason}; correct its scores."
     if Screen.TOO_FEW_MODELS in row.failed_screens:
         return f"It was left out because it {row.reason}; add scores for more models."
     if Screen.CONSTANT in row.failed_screens:

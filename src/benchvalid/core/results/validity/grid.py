@@ -10,6 +10,7 @@ from benchvalid.core.rows import TableRow
 class Screen(StrEnum):
     """A check that a benchmark can fail before the audit. Each value is also the code of its finding."""
 
+    CORRUPT = "corrupt"
     UNRELIABLE = "unreliable"
     NOISY = "noisy"
     FORMAT_COMPLIANCE = "format-compliance"

@@ -1,13 +1,14 @@
 """Noticing a column in which some models have a rate and others one minus that rate."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchvalid.core.findings import Finding, finding_about
+from benchvalid.core.findings import Finding
 from benchvalid.core.scores import Scores
-from benchvalid.core.text import count
+from benchvalid.core.text import count, name_key
+from benchvalid.readers.implausible.common import doubt
 
 _FEWEST_AT_EACH_END = 2
 _FEWEST_MODELS = 6
@@ -16,12 +17,12 @@ _NEAR_AN_END = 0.15
 """Both are shares of the scale."""
 
 
-def about_complements(scores: Scores) -> Iterator[Finding]:
+def complement_findings(scores: Scores, settled: Collection[str]) -> Iterator[Finding]:
     """Only totals of a rate of harm or failure are checked. Item rows were all scored alike."""
     for name, column in zip(scores.benchmarks, scores.values.T, strict=True):
         metric = scores.likeliest_metric(name)
         scale = metric.scale
-        if name in scores.items or (scale.higher_is_better and not metric.either_way):
+        if name in scores.items or name_key(name) in settled or (scale.higher_is_better and not metric.either_way):
             continue
         if scale.low is None or scale.high is None:
             continue
@@ -31,11 +32,15 @@ def about_complements(scores: Scores) -> Iterator[Finding]:
             continue
         low, high = values[shares < 0.5], values[shares >= 0.5]
         message = (
-            f"{name} seems to mix a rate and its complement: it is {low.min():g} to {low.max():g} for "
-            f"{count(len(low), 'model')} and {high.min():g} to {high.max():g} for {len(high):,}, with none between."
+            f"No verdict rests on {name}, which seems to mix a rate and its complement: it is "
+            f"{low.min():g} to {low.max():g} for {count(len(low), 'model')} "
+            f"and {high.min():g} to {high.max():g} for {len(high):,}, with none between."
         )
-        remedy = f"Check the sources. Where one gives the complement, subtract it from {scale.high:g}."
-        yield finding_about(name, "mixed-complement", "warning", message, remedy)
+        remedy = (
+            f"Where a source gives the complement, subtract it from {scale.high:g}. "
+            "If the scores are right, give --benchmarks a table of benchmark and max."
+        )
+        yield doubt([name], "mixed-complement", message, remedy)
 
 
 def at_both_ends(shares: NDArray[np.float64]) -> bool:

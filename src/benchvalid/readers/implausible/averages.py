@@ -1,0 +1,74 @@
+"""A published average that disagrees with the columns beside it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+import polars as pl
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.text import count, listing
+from benchvalid.errors import InputError
+from benchvalid.readers.implausible.common import doubt, last_digit
+from benchvalid.readers.tables import Table
+from benchvalid.stats.arrays import Floats
+
+_FEWEST_AGREEING = 2
+_LEAST_SHARE_AGREEING = 0.6
+_ROWS_FOR_A_SEARCH = 6
+_SEARCHED_ROWS = 30
+_MOST_SEARCHED_COLUMNS = 60
+_TIMES_THE_USUAL_MISS = 8
+"""A weighted mean can pass for a plain one where digits are few. Its misses then have no outlier of this size."""
+
+
+def average_findings(table: Table, models: pl.Series, summaries: Sequence[str], parts: Floats) -> Iterator[Finding]:
+    """`summaries` are headers. `parts` has the benchmarks' scores, for each row of the table."""
+    for header in summaries if parts.shape[1] > 1 else ():
+        with suppress(InputError):  # A summary is not audited, so a typo in it must not stop the run.
+            published = np.where(models.is_null(), np.nan, table.numbers(header, rows=models.is_not_null()))
+            yield from _about_one(header, models, published, parts)
+
+
+def _about_one(header: str, models: pl.Series, published: Floats, parts: Floats) -> Iterator[Finding]:
+    """Only a summary that is the plain mean or sum for most models is held to it. Any other is of another kind."""
+    columns, factor = _likeliest_recipe(published, parts)
+    computed = factor * parts[:, columns].sum(1)
+    misses = np.abs(published - computed)
+    # The published figure may have been cut short and not rounded, and each part was rounded.
+    allowed = last_digit(published) + factor * last_digit(parts[:, columns]).sum(1) / 2
+    agreeing, checked = int(np.sum(misses <= allowed)), np.count_nonzero(~np.isnan(misses))
+    if agreeing < max(_FEWEST_AGREEING, _LEAST_SHARE_AGREEING * checked):
+        return
+    is_wrong = misses > np.maximum(allowed, _TIMES_THE_USUAL_MISS * np.nanmedian(misses))
+    worst_first = np.argsort(-misses, kind="stable")
+    if wrong := worst_first[is_wrong[worst_first]].tolist():
+        cells = listing(
+            (f"{models[row]} ({published[row]:g}, where they give {computed[row]:.4g})" for row in wrong), 4
+        )
+        message = f"'{header}' follows from its columns for {count(agreeing, 'model')}, but not for {cells}."
+        remedy = "Either it or one of that model's scores is wrong. Check the row against its source."
+        yield doubt(models.gather(wrong), "average-disagrees", message, remedy)
+
+
+def _likeliest_recipe(published: Floats, values: Floats) -> tuple[slice, float]:
+    """The adjacent columns, and the factor on their sum, that come closest for the median model."""
+    rows = np.flatnonzero(~np.isnan(published))
+    fullest = rows[np.argsort(np.isnan(values[rows]).sum(1), kind="stable")[:_SEARCHED_ROWS]]
+    width = values.shape[1]
+    spans = [slice(0, width)]
+    # With few rows, some span would fit by luck.
+    if len(rows) >= _ROWS_FOR_A_SEARCH and width <= _MOST_SEARCHED_COLUMNS:
+        spans = [slice(start, stop) for start in range(width) for stop in range(start + 2, width + 1)]
+    best, least = (slice(0, width), 1 / width), np.inf
+    for span in spans:
+        sums = values[fullest, span].sum(1)
+        known = ~np.isnan(sums)
+        if known.sum() < min(len(rows) - 1, _ROWS_FOR_A_SEARCH) or not known.any():
+            continue
+        size = span.stop - span.start
+        for factor in (1 / size, 100 / size, 1):  # A mean, a mean of fractions in percent, and a total.
+            miss = float(np.median(np.abs(published[fullest] - factor * sums)[known]))
+            if miss < least:
+                best, least = (span, factor), miss
+    return best

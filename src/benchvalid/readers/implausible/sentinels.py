@@ -1,0 +1,145 @@
+"""Codes such as -999 and -1, which stand where a score is missing. They must go before anything is averaged."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, auto
+
+import numpy as np
+import polars as pl
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.scale import Scale
+from benchvalid.core.text import count, listing, name_key
+from benchvalid.readers.implausible.common import doubt
+from benchvalid.readers.metric_words import has_no_top
+from benchvalid.stats.arrays import Floats
+
+_NINES = (99.0, 999.0, 999.9, 999.99, 9999.0, 99999.0, 999999.0, 9999999.0)
+CODES = (-1.0, -9.0, *_NINES, *(-nines for nines in _NINES))
+_SIGNED = re.compile(
+    r"(?<![a-z])(rewards?|z|corr|correlation|spearman|pearson|kappa|mcc|delta|diff|gain|log\W?(prob|lik)\w*)(?![a-z])",
+    re.IGNORECASE,
+)
+"""Names of measures that may be negative."""
+_FAR = 3
+"""A code is far out when it is this many times the largest other score."""
+_TOP_GRADE = 10
+_RARE = 0.1
+"""Beside passes and failures, -1 may be a loss or a penalty. Those are more frequent than this."""
+_DECLARE = " If they are scores, give --benchmarks a table of benchmark, min and max."
+_IS_SUSPECT = pl.col("score").is_in(CODES)
+
+Ranges = Mapping[str, Scale] | None
+"""By name key, the ends that the user gave. None for a command that takes no benchmarks table."""
+
+
+class _Reading(Enum):
+    SCORE = auto()
+    CODE = auto()
+    EITHER = auto()
+
+
+def without_sentinels(rows: pl.DataFrame, ranges: Ranges = None) -> tuple[pl.DataFrame, list[Finding]]:
+    """Rows of `model, benchmark, score`, and perhaps `item` and `scorer`, with null in place of each code."""
+    if not rows.select(_IS_SUSPECT.any()).item():
+        return rows, []
+    optional = [name if name in rows else pl.lit(None, pl.String).alias(name) for name in ("item", "scorer")]
+    cells = rows.select("model", "benchmark", "score", *optional).with_row_index().drop_nulls(["model", "score"])
+    cells = cells.with_columns(is_total=pl.col("item").is_null())
+    totals = cells.filter("is_total", ~_IS_SUSPECT)
+    scale = ("benchmark", "scorer", "is_total")
+    coded, unclear = [], []
+    for own in cells.filter(_IS_SUSPECT.any().over(scale)).partition_by(scale):
+        name = own["benchmark"][0]
+        for value in own.filter(_IS_SUSPECT)["score"].unique().sort():
+            reading = _reading(value, own, totals, (ranges or {}).get(name_key(name), Scale()))
+            if reading is _Reading.CODE:
+                coded.append(own.filter(score=value))
+            elif reading is _Reading.EITHER:
+                unclear.append(name)
+    findings = list(_about_unclear(unclear, ranges))
+    if not coded:
+        return rows, findings
+    codes = pl.concat(coded).sort("index")
+    return rows.with_columns(rows["score"].clone().scatter(codes["index"], None)), [
+        _about_codes(codes, ranges),
+        *findings,
+    ]
+
+
+def blank_sentinels(
+    grid: Floats, models: pl.Series, columns: Sequence[str], ranges: Ranges, items_of: str | None = None
+) -> list[Finding]:
+    """Put NaN in place of each code in a grid. Its columns are benchmarks, or else the items of one."""
+    if not np.isin(grid, CODES).any():
+        return []
+    down, across = np.nonzero(~np.isnan(grid))
+    names = pl.Series(columns).gather(across)
+    labels = {"benchmark": names} if items_of is None else {"benchmark": items_of, "item": names}
+    rows = pl.DataFrame({"model": models.gather(down), "score": grid[down, across], **labels})
+    rows, findings = without_sentinels(rows, ranges)
+    grid[down, across] = rows["score"].to_numpy()
+    return findings
+
+
+def _reading(value: float, own: pl.DataFrame, totals: pl.DataFrame, declared: Scale) -> _Reading:
+    """What one of `CODES` stands for among a benchmark's `own` cells. `totals` are the table's, without suspects."""
+    name, is_total = own.select("benchmark", "is_total").row(0)
+    end = declared.low if value < 0 else declared.high
+    if end is not None:
+        is_outside = value < end if value < 0 else value > end
+        return _Reading.CODE if is_outside else _Reading.SCORE
+    others = own.filter(~_IS_SUSPECT)["score"].to_numpy()
+    if is_total and not len(others):  # As in a table of one model, whose other columns show the scale.
+        others = totals["score"].to_numpy()
+    largest = np.abs(others).max(initial=0)
+    has_negatives = (others < 0).any()
+    if value == 99:  # Anywhere else it is a percentage.
+        is_code = not is_total and largest <= _TOP_GRADE and _usual_share(own, value) < _RARE
+    elif value > 0:
+        is_code = value > _FAR * largest and not (has_no_top(name) and value < 1000)
+    elif has_negatives or _SIGNED.search(name):
+        is_code = -value > _FAR * max(largest, 100)
+    elif value == -1 and _may_be_a_loss(own, others):
+        return _Reading.EITHER
+    elif value == -1 and largest <= 1 and totals.filter(pl.col("score").is_between(-1, 0, "none")).height:
+        return _Reading.EITHER  # Other columns run from -1 to 1, and so may this one.
+    else:
+        is_code = True
+    return _Reading.CODE if is_code else _Reading.SCORE
+
+
+def _may_be_a_loss(own: pl.DataFrame, others: Floats) -> bool:
+    """Whether -1 may be the third outcome beside a tie and a win, or the penalty for a wrong answer."""
+    gains = np.unique(others[others != 0])
+    largest_gain = 1 if own["is_total"][0] else _TOP_GRADE
+    if len(gains) != 1 or gains[0] not in range(largest_gain + 1):
+        return False
+    return _usual_share(own, -1) >= min(_RARE, _usual_share(own, 0))
+
+
+def _usual_share(own: pl.DataFrame, value: float) -> float:
+    """The median model's share of cells with this value, as one model's run may have failed whole."""
+    shares = own.group_by("model").agg((pl.col("score") == value).mean())
+    return float(np.median(shares["score"].to_numpy()))
+
+
+def _about_codes(codes: pl.DataFrame, ranges: Ranges) -> Finding:
+    cells = codes.group_by("model", "benchmark", "score", maintain_order=True).agg(pl.col("item").drop_nulls())
+    named = [
+        f"{model} on {benchmark} ({code:g}{f' at {listing(items, 3)}' if items else ''})"
+        for model, benchmark, code, items in cells.iter_rows()
+    ]
+    message = (
+        f"Read {count(codes.height, 'cell')} as missing, since a code stands in place of a score: {listing(named)}."
+    )
+    return doubt(
+        codes["benchmark"], "missing-marks", message, "Leave such cells blank." + ("" if ranges is None else _DECLARE)
+    )
+
+
+def _about_unclear(benchmarks: Sequence[str], ranges: Ranges) -> Iterator[Finding]:
+    if benchmarks:
+        message = f"-1 was read as a score on {listing(dict.fromkeys(benchmarks))}, as for a loss or a penalty."
+        remedy = "If it means missing, leave it blank." + ("" if ranges is None else _DECLARE)
+        yield doubt(benchmarks, "minus-one", message, remedy)

@@ -1,0 +1,82 @@
+"""A benchmark written partly as fractions and partly as percentages."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.scores import Scores
+from benchvalid.core.text import listing, name_key
+from benchvalid.readers.implausible.common import doubt, last_digit, standings
+from benchvalid.readers.metric_words import has_no_top
+from benchvalid.stats.arrays import Bools, Floats
+
+_CLEARLY_PERCENT = 5
+_GAP = 10
+"""Scores of a hard benchmark run smoothly through 1. In two units, the smallest percentage is this many times more."""
+_FEWEST_IN_A_ROW = 3
+_FITS_WORSE = 1 / 3
+"""As a share of the pairs of models."""
+
+
+def mixed_unit_findings(scores: Scores, settled: Collection[str]) -> Iterator[Finding]:
+    """`settled` has the name keys of benchmarks whose unit the user declared."""
+    examples = {}
+    for column, is_fraction in _mixed_columns(scores, settled).items():
+        written = scores.values[:, column]
+        odd = min(is_fraction, written > 1, key=np.count_nonzero)
+        cells = (f"{written[row]:g} for {scores.models[row]}" for row in np.flatnonzero(odd))
+        examples[scores.benchmarks[column]] = listing(cells, 3)
+    if examples:
+        named = listing((f"{name} ({cells})" for name, cells in examples.items()), 4)
+        message = f"No verdict rests on {named}, where fractions seem to be mixed with percentages."
+        remedy = (
+            "Write each benchmark in one unit. If all its scores are percentages, "
+            "give --benchmarks a table of benchmark and max, with a max of 100."
+        )
+        yield doubt(examples, "mixed-scales", message, remedy)
+
+
+def _mixed_columns(scores: Scores, settled: Collection[str]) -> dict[int, Bools]:
+    """By column, the models whose score looks like a fraction."""
+    values = scores.values
+    is_open = np.array([not has_no_top(name) and name_key(name) not in settled for name in scores.benchmarks], bool)
+    may_be_percent = is_open & (values > _CLEARLY_PERCENT).any(0) & ~((values < 0) | (values > 100)).any(0)
+    small = (values > 0) & (values <= 1) & may_be_percent
+    for name, matrix in scores.items.items():
+        column = scores.benchmarks.index(name)
+        if small[:, column].any():  # A mean of items that reach past 1 is no fraction.
+            past_one = {model for model, row in zip(matrix.models, matrix.means(), strict=True) if (row > 1).any()}
+            small[:, column] &= [model not in past_one for model in scores.models]
+    if not small.any():
+        return {}
+    standing = standings(np.where(small, np.nan, values))
+    # A model that is nowhere above 1 needs no gap to give it away.
+    all_small = (small.sum(1) >= _FEWEST_IN_A_ROW) & ~((values > 1) & may_be_percent).any(1)
+    mixed = {}
+    for column in np.flatnonzero(small.any(0)).tolist():
+        found = _fractions(values[:, column], small[:, column], all_small, standing[:, column])
+        if found.any():
+            mixed[column] = found
+    return mixed
+
+
+def _fractions(written: Floats, small: Bools, all_small: Bools, standing: Floats) -> Bools:
+    """The small scores that fit among the percentages if they are fractions, and that weakness does not explain."""
+    is_large = written > 1
+    percentages, as_percentages = written[is_large], 100 * written
+    low, usual, high = np.quantile(percentages, [0, 0.5, 1])
+    is_among = (low <= as_percentages) & (as_percentages <= high)
+    fits = is_among | (np.abs(usual - as_percentages) < usual - written)
+    has_gap = low >= max(_CLEARLY_PERCENT, _GAP * written[small].max())
+    extra_digits = np.log10(last_digit(percentages).min() / last_digit(written)).round()
+    suspects: Bools = small & fits & (has_gap | all_small | (extra_digits >= 2))
+    for row in np.flatnonzero(suspects):
+        is_ahead = np.sign(standing[row] - standing[is_large])
+        disorder_as_written = np.mean(is_ahead > 0)
+        disorder_as_fraction = np.mean(is_ahead * (as_percentages[row] - percentages) < 0)
+        is_weakest = np.any(is_ahead < 0) and not disorder_as_written
+        # As when 0.5 stands beside 21.4 and 45.3.
+        ends_a_wide_range = is_weakest and extra_digits[row] <= 0 and low < 2 * (high - low) and not all_small[row]
+        suspects[row] = disorder_as_fraction - disorder_as_written < _FITS_WORSE and not ends_a_wide_range
+    return suspects

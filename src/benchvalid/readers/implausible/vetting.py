@@ -1,0 +1,44 @@
+"""The checks that need all of the input at once."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.scale import Scale
+from benchvalid.core.scores import Scores
+from benchvalid.readers.implausible.complements import complement_findings
+from benchvalid.readers.implausible.copies import copy_findings
+from benchvalid.readers.implausible.same_answers import same_answer_findings
+from benchvalid.readers.implausible.units import mixed_unit_findings
+from benchvalid.readers.implausible.zeros import zero_findings
+
+
+def vetted(scores: Scores, ranges: Mapping[str, Scale]) -> Scores:
+    """The scores without their corrupt columns, and with a finding for what is unlikely.
+
+    `ranges` are the ends that the user gave, by name key. A top settles what a benchmark's scores mean.
+    """
+    tops = {key: scale.high for key, scale in ranges.items() if scale.high is not None}
+    in_percent = [key for key, top in tops.items() if top > 1]
+    for finding in list(mixed_unit_findings(scores, in_percent)):
+        scores = _without(scores, finding, "seems to mix fractions with percentages")
+    for finding in list(complement_findings(scores, tops)):
+        scores = _without(scores, finding, "seems to mix a rate with its complement")
+    flags = (*zero_findings(scores), *same_answer_findings(scores), *copy_findings(scores))
+    return replace(scores, findings=(*scores.findings, *flags))
+
+
+def _without(scores: Scores, finding: Finding, reason: str) -> Scores:
+    """The finding's benchmarks stay, with no scores, so that no verdict can rest on them."""
+    corrupt = finding.subjects
+    return replace(
+        scores,
+        findings=(finding, *scores.findings),
+        values=np.where([name in corrupt for name in scores.benchmarks], np.nan, scores.values),
+        items={name: matrix for name, matrix in scores.items.items() if name not in corrupt},
+        replies=None if scores.replies is None else scores.replies.filter(~pl.col("benchmark").is_in(corrupt)),
+        corrupt={**scores.corrupt, **dict.fromkeys(corrupt, reason)},
+    )
