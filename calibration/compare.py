@@ -5,9 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from benchvalid.analyses.ranks.gaps import corrected_leads, judge_gaps
+from benchvalid.analyses.ranks.gaps import corrected_leads
+from benchvalid.audits.compare.comparison import judge
+from benchvalid.audits.compare.measure import Basis, Measured
+from benchvalid.audits.compare.parts import Benchmark
 from benchvalid.core.results.ranks import GapVerdict
+from benchvalid.core.scale import Direction
 from benchvalid.stats.paired import paired_gap
+from calibration import whole_gate
 from calibration.harness import FALSE_FLAGS, Rate, rates
 
 REPLICATES = 200
@@ -67,18 +72,25 @@ def draw(random, world, drop=0.0):
     candidate = (candidate_luck < chance - change).mean(0)
     baseline[random.random(len(family)) < world.missing / 3] = np.nan
     candidate[~answered] = np.nan
-    return paired_gap(candidate, baseline, family, width=1)
+    return paired_gap(100 * candidate, 100 * baseline, family, width=100)
+
+
+def judged(gaps, margin=0.0):
+    measured = [Measured(str(n), Direction.HIGHER, gap, Basis.PAIRED, in_points=True) for n, gap in enumerate(gaps)]
+    return judge(list(map(Benchmark, measured)), 100 * margin)
 
 
 def verdicts(gaps, margin=0.0):
-    return [judged.verdict for judged in judge_gaps(gaps, [margin] * len(gaps))]
+    """Each benchmark's, and then the overall one."""
+    found = judged(gaps, margin)
+    return [each.verdict for each in (*found.benchmarks, found.overall)]
 
 
 def replicate(seed, world):
     random = np.random.default_rng(seed)
     alike = [draw(random, world) for _ in range(BENCHMARKS)]
     dropped = [draw(random, world, world.drop) for _ in range(BENCHMARKS)]
-    detectable = judge_gaps(alike, [0] * BENCHMARKS)[0].detectable
+    detectable = judged(alike).benchmarks[0].detectable / 100
     fallen, risen = (draw(random, world, sign * np.nan_to_num(detectable)) for sign in (1, -1))
     leads = corrected_leads([[gap if gap.estimate > 0 else gap.reversed()] for gap in alike])
     return {
@@ -86,8 +98,8 @@ def replicate(seed, world):
         "False lead": np.concatenate(leads).min() < 0.05,
         "`worse` at the margin": GapVerdict.WORSE in verdicts(dropped, world.drop),
         "`no-worse` at the margin": GapVerdict.NO_WORSE in verdicts(dropped, world.drop),
-        "The same, one benchmark": np.mean([verdicts([gap], world.drop) == [GapVerdict.NO_WORSE] for gap in dropped]),
-        "Coverage": np.mean([low <= -world.drop <= high for _, low, high in (gap.interval for gap in dropped)]),
+        "The same, one benchmark": np.mean([verdicts([gap], world.drop)[0] is GapVerdict.NO_WORSE for gap in dropped]),
+        "Coverage": np.mean([low <= -100 * world.drop <= high for _, low, high in (gap.interval for gap in dropped)]),
         "On one of ten": verdicts([dropped[0], *alike[1:]])[0] is GapVerdict.WORSE,
         "On all ten": GapVerdict.WORSE in verdicts(dropped),
         "detectable": detectable,
@@ -119,4 +131,8 @@ def run(replicates, jobs):
         # A lead can be false in either direction, so its rate sits at 5% and needs room for simulation noise.
         false_rates["False lead"] = Rate(found["False lead"], FALSE_FLAGS)
         errors.append({"Benchmarks": name, **false_rates, "Coverage": coverage})
-    return {"False verdicts over ten benchmarks": errors, "Power of the gate": power}
+    return {
+        "False verdicts over ten benchmarks": errors,
+        "Power of the gate": power,
+        **whole_gate.run(replicates, jobs),
+    }

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 import benchvalid
-from benchvalid.analyses.ranks.gaps import corrected_leads, judge_gaps
-from benchvalid.core.results.ranks import GapVerdict
-from benchvalid.stats.paired import Gap, unpaired_gap
+from benchvalid.analyses.ranks.gaps import corrected_leads
+from benchvalid.stats.paired import Gap
 
 
 def audit(cases, name):
@@ -40,9 +39,3 @@ def test_leads_are_corrected_for_benchmarks_and_for_the_choice_of_leader():
 
 def test_a_follower_that_wins_on_the_shared_items_is_not_behind():
     assert corrected_leads([[Gap(-1, 0.001)]])[0].tolist() == [1]
-
-
-def test_a_drop_that_is_shown_alone_may_not_be_among_ten():
-    drop, none = unpaired_gap(0, 1, 2.2, 0), unpaired_gap(0, 1, 0, 0)
-    assert judge_gaps([drop], [0])[0].verdict is GapVerdict.WORSE
-    assert judge_gaps([drop, *[none] * 9], [0] * 10)[0].verdict is GapVerdict.UNDECIDED

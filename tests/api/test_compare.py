@@ -36,16 +36,6 @@ def codes(result):
     return [finding.code for finding in result.findings]
 
 
-def test_the_pythia_checkpoints(cli, data):
-    step = str(data / "pythia/1.4b_step{}.json").format
-    assert cli("compare", step(133000), step(143000), "--no-report").status == 0
-    done = cli("compare", step(143000), step(13000), "--no-report", "--out", "out")
-    assert done.status == 1
-    assert "unpaired" in done.out
-    worse = benchvalid.load("out").tables["gaps"].filter(verdict="worse")
-    assert {"lambada_openai", "arc_easy"} <= set(worse["benchmark"])
-
-
 def test_errors_are_left_out_and_also_counted_as_wrong(cases):
     path = cases / "gaps/errored-items.csv"
     result = benchvalid.compare(path, baseline="steady", candidate="flaky")
@@ -208,7 +198,7 @@ def test_users_text_stays_text(tmp_path):
 
 
 def test_the_ci_recipe_fails_on_a_regression_and_shows_it(cli, monkeypatch):
-    gate, show = re.findall(r"^  run: (.*)", (TESTS.parent / "docs/compare.md").read_text(), re.MULTILINE)
+    gate, show = re.findall(r"^ +run: (.*)", (TESTS.parent / "docs/compare.md").read_text(), re.MULTILINE)
     for side, score in (("baseline", 1), ("candidate", 0)):
         Path(side).mkdir()
         answers([score] * 20).write_csv(f"{side}/scores.csv")
@@ -223,19 +213,19 @@ def strict_status(old, new, **options):
     return benchvalid.compare(old, new, margin=50, strict=True, **options).settings["exit_status"]
 
 
-def test_dropping_a_benchmark_does_not_pass_the_strict_gate():
+def test_dropping_a_benchmark_does_not_pass_the_gate():
     kept = answers([1, 0] * 50)
     both = pl.concat([kept, answers([1, 0] * 50, "gone")])
     assert (strict_status(both, kept), strict_status(kept, both)) == (3, 0)
-    assert benchvalid.compare(both, kept).settings["exit_status"] == 0
+    assert benchvalid.compare(both, kept).settings["exit_status"] == 3
     assert strict_status(both, kept, benchmarks=pl.DataFrame({"benchmark": ["b"], "concept": ["skill"]})) == 0
 
 
 def test_dropping_items_does_not_pass_the_strict_gate():
     whole = answers([1, 0] * 50)
     assert [strict_status(whole, whole.head(kept)) for kept in (95, 94)] == [0, 3]
-    assert strict_status(whole.head(50), whole) == 0
-    assert [strict_status(total(0.5, n=100), total(0.5, n=kept)) for kept in (200, 95, 94)] == [0, 0, 3]
+    assert strict_status(whole.head(94), whole) == 0
+    assert [strict_status(total(0.5, n=100), total(0.5, n=kept)) for kept in (105, 95, 94)] == [0, 0, 3]
     assert "items-dropped" in codes(benchvalid.compare(whole, whole.head(94)))
 
 

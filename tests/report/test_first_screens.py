@@ -49,7 +49,7 @@ def test_an_item_audit_names_its_faults_and_what_it_could_not_check(tmp_path):
 
 @pytest.mark.parametrize(
     ("right", "margin", "advice"),
-    [(20, 0, "Do not release"), (80, 0, "not take that as a pass"), (80, 20, "can replace")],
+    [(20, 0, "Do not release"), (80, 0, "a drop is not ruled out"), (80, 20, "can replace")],
 )
 def test_a_comparison_passes_only_what_is_shown(tmp_path, right, margin, advice):
     for name, score in (("old", 80), ("new", right)):

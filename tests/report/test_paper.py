@@ -14,10 +14,10 @@ from markdown_it import MarkdownIt
 import benchvalid
 from benchvalid.core.record import Record
 from benchvalid.core.upgrade import upgraded
+from benchvalid.core.works import bibtex
 from benchvalid.report.layout import Answer, Page, Subject
 from benchvalid.report.paper import latex, latex_text, markdown, outline
 from benchvalid.report.paper.methods import methods_of
-from benchvalid.report.paper.works import bibtex
 
 SAMPLES = Path(__file__).parents[1] / "formats" / "result-1"
 NAMES = [

@@ -2,23 +2,21 @@
 
 from dataclasses import replace
 
-from benchvalid.analyses.compare import compare_sides, exit_status_of
 from benchvalid.analyses.runs import with_context
 from benchvalid.api.inputs import Assignments, Names, Sources, header_map, names_of, several
 from benchvalid.api.result import Result
+from benchvalid.audits.compare import compare_sides
 from benchvalid.core.findings import Finding
 from benchvalid.core.options.commands import CompareKeywords
 from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.record import Record
+from benchvalid.core.runs import SLICE
 from benchvalid.core.tables import Evidence
 from benchvalid.errors import InputError
-from benchvalid.readers.sides import Contestants, rereadable, told_apart, under_one_name
-from benchvalid.readers.study import open_study
+from benchvalid.readers.labels import read_benchmark_labels
+from benchvalid.readers.sides import Contestants, told_apart, under_one_name
+from benchvalid.readers.study import open_studies
 from benchvalid.readers.tables import TableSource
-
-_SAID_OF_THE_PAIR = ("protocol-differs", "items-differ", "questions-differ", "targets-differ", "errored-rows")
-"""Findings about all of an input's models, in whose place the comparison has its own about these two."""
-_MAIN_METRIC = "main-metric"
 
 
 def compare(
@@ -29,6 +27,7 @@ def compare(
     candidate: str | None = None,
     margin: float = 0,
     strict: bool = False,
+    by: str | None = None,
     column: Assignments = None,
     duplicates: Duplicates = "refuse",
     metric: Names = (),
@@ -37,11 +36,12 @@ def compare(
     scorer: str | None = None,
     seed: int = 0,
 ) -> Result:
-    """Is the candidate worse than the baseline on any benchmark?
+    """Is the candidate worse than the baseline, overall or on any benchmark?
 
-    The verdicts are in `tables["gaps"]`, and the command's exit status is in `settings["exit_status"]`.
+    The verdicts are in `tables["overall"]` and `tables["gaps"]`, and the command's exit status is in
+    `settings["exit_status"]`.
     """
-    given = {"margin": margin, "strict": strict, "duplicates": duplicates, "seed": seed}
+    given = {"margin": margin, "strict": strict, "by": by, "duplicates": duplicates, "seed": seed}
     options, columns = CompareKeywords.checked(given), header_map(column)
     CompareKeywords.checked({"baseline": baseline, "candidate": candidate, "scorer": scorer})
     if new is None and (baseline is None or candidate is None):
@@ -49,69 +49,45 @@ def compare(
             "There is only one side to compare. Give two inputs, as in: benchvalid compare OLD NEW, "
             "or name two models of this one with --baseline NAME --candidate NAME."
         )
-    labels = None if benchmarks is None else rereadable(benchmarks)
-    inputs = [old] if new is None else [old, new]
-    opened = _opened(inputs, columns, names_of(metric), subtasks, options.duplicates, labels, scorer)
+    labels = None if benchmarks is None else read_benchmark_labels(benchmarks, columns=columns)
+    inputs = [several(each) for each in ([old] if new is None else [old, new])]
+    roles = columns | {SLICE: by} if by else columns
+    studies = open_studies(inputs, roles, names_of(metric), subtasks=subtasks, duplicates=options.duplicates)
+    opened = [Contestants.of(study, labels, scorer) for study in studies]
     before, after = opened[0], opened[-1]
     first = before.side(before.model(baseline, "--baseline"))
     second = after.side(after.model(candidate, "--candidate"))
     if new is None and first.name == second.name:
         raise InputError(f"--baseline and --candidate both name '{first.name}'. Name two different models.")
 
-    notes: list[Finding] = []
+    notes = _by_side(_about_input(before, first.name), _about_input(after, second.name))
     if first.taken and second.taken and before.is_named_by_its_file() and after.is_named_by_its_file():
-        second, notes = under_one_name(first, second)
+        second, renamed = under_one_name(first, second, by)
+        notes += renamed
     if first.name == second.name:
         first, second = told_apart(first, second)
-    evidence = compare_sides(first, second, options.margin)
+    evidence = compare_sides(first, second, margin=options.margin, strict=options.strict, by=by)
     evidence.findings += notes
-    evidence.findings += _about_inputs(opened)
 
     settings = {"baseline": first.name, "candidate": second.name} | options.model_dump(include=set(given))
     settings |= {"column": columns, "metric": names_of(metric), "subtasks": subtasks, "scorer": scorer}
-    settings["exit_status"] = exit_status_of(evidence, first, second, strict=options.strict)
+    assert evidence.answer is not None
+    settings["exit_status"] = evidence.answer.exit_status
     sources = [source for each in opened for source in each.study.sources(each.grid.scores.sources)]
     return Result(Record.of("compare", evidence, settings, sources))
 
 
-def _opened(
-    inputs: list[Sources],
-    columns: dict[str, str],
-    metrics: list[str],
-    subtasks: bool,
-    duplicates: Duplicates,
-    labels: TableSource | None,
-    scorer: str | None,
-) -> list[Contestants]:
-    """Where logs meet a table, `metrics` and `subtasks` are for the logs."""
-    studies = [open_study(several(each), columns, duplicates=duplicates) for each in inputs]
-    any_logs = any(study.logs for study in studies)
-    for place, study in enumerate(studies):
-        if (metrics or subtasks) and (study.logs or not any_logs):
-            sources = several(inputs[place])
-            studies[place] = open_study(sources, columns, metrics, subtasks=subtasks, duplicates=duplicates)
-    return [Contestants.of(study, labels, scorer) for study in studies]
+def _about_input(contestants: Contestants, model: str) -> list[Finding]:
+    """Of logs, only this model's runs are remarked on. The comparison itself says how the two sides differ."""
+    logs = contestants.study.logs
+    return with_context(Evidence(), logs.of_candidate(model) if logs else None, [], contestants.findings).findings
 
 
-def _about_inputs(opened: list[Contestants]) -> list[Finding]:
-    if len(opened) == 1:
-        return _about_input(opened[0], role=None)
-    old, new = _about_input(opened[0], "Baseline"), _about_input(opened[1], "Candidate")
-    # Where the sides' metrics differ, the protocol table says so.
-    if any(finding.code == _MAIN_METRIC for finding in old):
-        new = [finding for finding in new if finding.code != _MAIN_METRIC]
-    return [*old, *new]
-
-
-def _about_input(contestants: Contestants, role: str | None) -> list[Finding]:
-    study = contestants.study
-    context = with_context(Evidence(), study.logs, [], [*study.findings, *contestants.findings])
-    findings = [finding for finding in context.findings if finding.code not in _SAID_OF_THE_PAIR]
-    if role is None:
-        return findings
-    # The two inputs may use the same names, so a caution about a run must say whose run it is.
-    runs = {run.model for run in study.logs.attempts} if study.logs else set()
+def _by_side(baseline: list[Finding], candidate: list[Finding]) -> list[Finding]:
+    """The two inputs may use the same names, so what holds for only one says which."""
+    shared = set(baseline) & set(candidate)
     return [
-        replace(each, message=f"{role}: {each.message}") if any(name in each.message for name in runs) else each
-        for each in findings
+        finding if finding in shared else replace(finding, message=f"{role}: {finding.message}")
+        for role, findings in (("Baseline", baseline), ("Candidate", candidate))
+        for finding in findings
     ]

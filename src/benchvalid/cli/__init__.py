@@ -1,44 +1,27 @@
 """The command line: arguments, terminal output and exit status."""
 
 import sys
+import traceback
 from collections.abc import Sequence
+from pathlib import Path
 
-from cyclopts import CycloptsError
-from pydantic import ValidationError
-
-from benchvalid.cli.commands import app
-from benchvalid.cli.terminal import complain, tolerate_any_encoding
-from benchvalid.errors import InputError
+CRASHED = 4
+"""Python would exit with 1, which a gate reads as 'worse'."""
+_LONGEST_CAUSE = 300
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
-    tolerate_any_encoding()
     try:
-        status = app(
-            _with_standard_input(arguments), exit_on_error=False, print_error=False, result_action="return_value"
+        from benchvalid.cli.arguments import run_command  # A broken installation is a crash too.
+
+        return run_command(arguments)
+    except BaseException as error:  # A panic in compiled code is no Exception.
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        cause = ascii(error)[:_LONGEST_CAUSE]
+        print(
+            f"Error: benchvalid crashed at {Path(last.filename).name}, line {last.lineno}, and gives no verdict: "
+            f"{cause}. The same call from Python shows the whole traceback.",
+            file=sys.stderr,
         )
-    except CycloptsError as error:
-        complain(f"{_usage_problem(error)}\nSee --help for the options.")
-        return 2
-    except InputError as error:
-        complain(str(error))
-        return 2
-    except KeyboardInterrupt:
-        complain("Interrupted.")
-        return 130
-    return int(status or 0)
-
-
-def _with_standard_input(arguments: Sequence[str] | None) -> list[str]:
-    """The parser takes a lone hyphen for an unknown option. It accepts ./-, which as a path is the same."""
-    words = sys.argv[1:] if arguments is None else arguments
-    return ["./-" if word == "-" else word for word in words]
-
-
-def _usage_problem(error: CycloptsError) -> str:
-    if not isinstance(error.__cause__, ValidationError):
-        return str(error)
-    problem = error.__cause__.errors()[0]
-    flag = "".join(f"--{name}: ".replace("_", "-") for name in problem["loc"][:1])
-    return f"{flag}{problem['msg'].removeprefix('Value error, ')} (got {problem['input']!r})."
+        return CRASHED

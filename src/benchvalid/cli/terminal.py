@@ -4,6 +4,7 @@ import io
 import sys
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,12 +36,14 @@ def say(text: str = "", style: str = "", *, indent: str = "") -> None:
             printable(text), min(console.width, _WIDEST), initial_indent=indent, subsequent_indent=" " * len(indent),
             break_long_words=False, break_on_hyphens=False,
         )  # fmt: skip
-    console.print(Text("\n".join(lines), style), soft_wrap=True)
+    with suppress(SystemExit):  # When a pipe closes, as under `| head`, rich would exit with 1.
+        console.print(Text("\n".join(lines), style), soft_wrap=True)
 
 
 def complain(message: str) -> None:
     lines = "\n".join(map(printable, message.split("\n")))
-    Console(stderr=True).print(Text.assemble(("Error: ", "bold red"), lines), soft_wrap=True)
+    with suppress(SystemExit):
+        Console(stderr=True).print(Text.assemble(("Error: ", "bold red"), lines), soft_wrap=True)
 
 
 def summarise(

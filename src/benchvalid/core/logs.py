@@ -1,7 +1,7 @@
 """Harness logs as the analyses receive them: named candidates, and each metric checked against its items."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -49,3 +49,19 @@ class Logs:
 
     def main_headline(self, run: Run) -> Headline:
         return self.headlines[run][self.main[run]]
+
+    def with_subtasks(self) -> "Logs":
+        """Each group's innermost subtasks count beside it, for an audit that knows them as its parts."""
+        parts = [run for run in self.main if (run.model, run.benchmark) in self.part_of and not run.subtasks]
+        return replace(self, counted=(*self.counted, *parts))
+
+    def of_candidate(self, model: str) -> "Logs":
+        """Without the other candidates' runs. A run with no scores may be anyone's, so it stays."""
+        return replace(
+            self,
+            headlines={run: each for run, each in self.headlines.items() if run.model == model},
+            main={run: metric for run, metric in self.main.items() if run.model == model},
+            counted=tuple(run for run in self.counted if run.model == model),
+            attempts=tuple(run for run in self.attempts if run.model == model or not run.metrics),
+            manifest=self.manifest.filter(pl.col("model") == model),
+        )

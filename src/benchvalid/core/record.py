@@ -13,12 +13,13 @@ import polars as pl
 from pydantic import BaseModel, Field, ValidationError
 
 from benchvalid.core.findings import Finding, by_importance
+from benchvalid.core.layout import Answer
 from benchvalid.core.provenance import Source
 from benchvalid.core.rows import TableRow
 from benchvalid.core.tables import Evidence, Typed
 from benchvalid.errors import InputError
 
-SCHEMA = 2
+SCHEMA = 3
 _FINDING_FIELDS_SINCE = {"subjects": 2, "evidence": 2, "doubts_input": 3}
 """The schema that brought each. An older file is saved again without them."""
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -34,6 +35,7 @@ class SavedResult(BaseModel):
     settings: dict[str, Any]
     inputs: list[Source]
     versions: dict[str, str]
+    answer: Answer | None = None
     findings: list[Finding]
     columns: dict[str, dict[str, Literal["text", "number", "integer", "boolean"]]]
     tables: dict[str, list[Any]]
@@ -58,11 +60,13 @@ class Record:
     """False for one read from a file that was changed after it was written."""
     schema: int = SCHEMA
     """That of the file it was read from. `core.upgrade` brings an older record up to date."""
+    answer: Answer | None = None
+    """The audit's decision, which the exit status, the terminal and the page all read. Some kinds store none."""
 
     @classmethod
     def of(cls, kind: str, evidence: Evidence, settings: Mapping[str, Any], inputs: Iterable[Source]) -> Self:
-        tables = dict(evidence.tables)
-        return cls(kind, dict(settings), tuple(dict.fromkeys(inputs)), tuple(by_importance(evidence.findings)), tables)
+        sources, findings = tuple(dict.fromkeys(inputs)), tuple(by_importance(evidence.findings))
+        return cls(kind, dict(settings), sources, findings, dict(evidence.tables), answer=evidence.answer)
 
     def rows_of(self, table: type[Typed], most: int | None = None) -> list[Typed]:
         """A table's rows, or the first `most`; none if there is no such table."""
@@ -92,6 +96,7 @@ class Record:
             "settings": self.settings,
             "inputs": [asdict(source) for source in self.inputs],
             "versions": self.versions,
+            **({"answer": asdict(self.answer)} if self.answer else {}),
             "findings": [self._saved_finding(finding) for finding in self.findings],
             "columns": {
                 name: {column: _type_name(kind) for column, kind in table.schema.items()}
@@ -140,7 +145,9 @@ class Record:
                 raise InputError(f"{path}, table '{name}': its rows do not match its columns. {remedy}") from error
         intact = saved.seal == _seal(written.replace(saved.seal.encode(), b"", 1))
         inputs, findings = tuple(saved.inputs), tuple(saved.findings)
-        return cls(saved.kind, saved.settings, inputs, findings, tables, saved.versions, intact, saved.version)
+        return cls(
+            saved.kind, saved.settings, inputs, findings, tables, saved.versions, intact, saved.version, saved.answer
+        )
 
 
 def _seal(content: bytes) -> str:

@@ -33,6 +33,15 @@ class Decision(StrEnum):
 
 
 @dataclass(frozen=True)
+class Header:
+    """Puts a column in its table on the page, as in `p: Annotated[float, Header("p-value")]`."""
+
+    text: str
+    digits: int | None = None
+    """How many decimals its numbers get, if not as many as the rest of the table."""
+
+
+@dataclass(frozen=True)
 class Column:
     name: str
     kind: type[Any]
@@ -42,6 +51,7 @@ class Column:
     """Whether a cell is a tuple of enum members, which is stored as their values with commas between."""
     has_default: bool
     """Whether a table may lack this column."""
+    header: Header | None
 
     @property
     def stored_as(self) -> type[pl.DataType]:
@@ -154,7 +164,7 @@ def _series(column: Column, value: object, height: int) -> pl.Series:
 
 @cache
 def _columns_of(row_type: type[Any]) -> tuple[Column, ...]:
-    hints = get_type_hints(row_type)
+    hints, annotated = get_type_hints(row_type), get_type_hints(row_type, include_extras=True)
     columns = []
     for field in fields(row_type):
         hint = hints[field.name]
@@ -163,5 +173,6 @@ def _columns_of(row_type: type[Any]) -> tuple[Column, ...]:
         several = get_origin(kind) is tuple
         if several:
             kind = get_args(kind)[0]
-        columns.append(Column(field.name, kind, NoneType in options, several, field.default is not MISSING))
+        (header,) = getattr(annotated[field.name], "__metadata__", [None])
+        columns.append(Column(field.name, kind, NoneType in options, several, field.default is not MISSING, header))
     return tuple(columns)

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from benchvalid.core.provenance import Source
 from benchvalid.core.scale import Direction, Scale
 
-CONDITIONS = ("item_family", "shortcut", "interface", "control", "task", "failed_check", "confidence")
+SLICE = "slice_by"
+"""The role of the column that `compare --by` names. No file has this header, so no other command slices."""
+CONDITIONS = ("item_family", "shortcut", "interface", "control", "task", "failed_check", "confidence", SLICE)
 """Sample metadata that the audits understand."""
 
 

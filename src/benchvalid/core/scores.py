@@ -71,7 +71,7 @@ class Scores:
     """By benchmark."""
     replies: pl.DataFrame | None = None
     """Item rows as text columns `model, benchmark, item, outcome, answer, target` and a float `score`, kept only
-    where the input has an outcome, an answer or a target. Absent values are null."""
+    where the input has an outcome, an answer or a target. Absent values are null. `compare --by` adds `SLICE`."""
     families: Mapping[str, str] = field(default_factory=dict)
     """By model, where the score table had a family column."""
     release_dates: Mapping[str, date] = field(default_factory=dict)

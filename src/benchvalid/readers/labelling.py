@@ -27,8 +27,17 @@ _SEARCHED = 20
 """Names for which a nearest match is sought; each search reads every name on the other side."""
 
 
-def label_scores(scores: Scores, benchmarks: BenchmarkLabels | None = None, models: ModelLabels | None = None) -> Grid:
-    """Give every benchmark and model a label, and record each guess and mismatch on the scores."""
+def label_scores(
+    scores: Scores,
+    benchmarks: BenchmarkLabels | None = None,
+    models: ModelLabels | None = None,
+    *,
+    report_guesses: bool = True,
+) -> Grid:
+    """Give every benchmark and model a label, and record each mismatch on the scores.
+
+    Guesses are recorded too, unless the audit rests on no concept or family and words its directions itself.
+    """
     tables = [table for table in (benchmarks, models) if table is not None]
     findings = [finding for table in tables for finding in table.findings]
     metrics = {name: scores.metrics.get(name) or metric_named(name) for name in scores.benchmarks}
@@ -36,18 +45,20 @@ def label_scores(scores: Scores, benchmarks: BenchmarkLabels | None = None, mode
     if benchmarks and benchmarks.chosen:
         scores = _keep_listed(scores, benchmarks)
     labels = _benchmark_labels(scores, benchmarks)
-    if benchmarks is None or benchmarks.only_declares:
+    if report_guesses and (benchmarks is None or benchmarks.only_declares):
         findings += _about_guesses(labels)
         findings += _about_overruled_guesses(labels, scores)
         findings += _about_sub_scores(labels)
     if benchmarks:
         findings += _about_listing(scores, benchmarks)
         findings += _about_overruled_scores(labels, scores, benchmarks)
-    findings += _about_directions(labels, benchmarks)
+    if report_guesses:
+        findings += _about_directions(labels, benchmarks)
     model_labels = _label_models(scores, models)
     if models is not None:
         findings += _about_model_names(scores, models)
-    findings += _about_families(model_labels)
+    if report_guesses:
+        findings += _about_families(model_labels)
     sources = tuple(dict.fromkeys((*scores.sources, *(table.source for table in tables))))
     return Grid(replace(scores, findings=(*scores.findings, *findings), sources=sources), labels, model_labels)
 

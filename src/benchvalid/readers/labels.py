@@ -108,7 +108,7 @@ def read_benchmark_labels(source: TableSource, columns: Mapping[str, str] | None
 def _only_declares(table: Table) -> bool:
     if table.find("concept"):
         return False
-    if direction_headers(table) or _find(table, "min") or _find(table, "max"):
+    if direction_headers(table) or any(_find(table, column) for column in ("min", "max", "parent")):
         return True
     if header := table.find("direction"):
         raise InputError(f"{table.name}: the column '{header}' is unclear. Write higher or lower in it.")

@@ -3,11 +3,11 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import polars as pl
 
@@ -16,23 +16,35 @@ from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.labels import BenchmarkLabel
 from benchvalid.core.metric import Authority
 from benchvalid.core.results.manifest import ManifestRow
-from benchvalid.core.runs import Run, RunStatus
+from benchvalid.core.results.replies import Outcome
+from benchvalid.core.runs import SLICE, FileStatus, Run, RunStatus
+from benchvalid.core.scale import PERCENT
 from benchvalid.core.scores import Grid
-from benchvalid.core.sides import Answer, Side, Taken
+from benchvalid.core.sides import ItemResult, Side, Taken, errored_share, slice_name
 from benchvalid.core.text import listing, name_key, resolve
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
-from benchvalid.readers.labels import read_benchmark_labels
+from benchvalid.readers.catalogue.sizes import usual_size
+from benchvalid.readers.labelling import label_scores
+from benchvalid.readers.labels import BenchmarkLabels
 from benchvalid.readers.logs.pairing import questions_of
 from benchvalid.readers.roles import BENCHMARK
 from benchvalid.readers.scores.precision import precision_of, tables_in
+from benchvalid.readers.scores.rows import total_of_slice
 from benchvalid.readers.streams import is_stream
 from benchvalid.readers.study import Study
+from benchvalid.readers.subtasks import parents_of
 from benchvalid.readers.tables import Derived, Table, TableSource, read_table
 
-_ABOUT_OTHER_AUDITS = ("labels-guessed", "labels-unknown", "only-sub-scores", "families-guessed", "direction-guessed")
-"""Findings about concepts and model families, on which a comparison does not rest."""
 _FROM_PATHS = ("benchmark-from-file", "model-from-file")
+
+
+class _Replies(NamedTuple):
+    """What an item's rows say, beside their scores."""
+
+    failed: int
+    target: str | None = None
+    slice: str | None = None
 
 
 @dataclass(eq=False)
@@ -41,37 +53,19 @@ class Contestants:
 
     study: Study
     grid: Grid
-    chosen: frozenset[str] | None = None
-    """The name keys of the only benchmarks to compare, if the user gave a table of them."""
+    labels: BenchmarkLabels | None
+    findings: list[Finding]
+    """About how the input was read."""
 
     @classmethod
-    def of(cls, study: Study, benchmarks: TableSource | None, scorer: str | None) -> Self:
-        study.tables = [rereadable(table) for table in study.tables]
-        grid = study.grid(benchmarks, scorer=scorer)
-        if benchmarks is None:
-            return cls(study, grid)
-        chosen = read_benchmark_labels(benchmarks, columns=study.columns).chosen
-        return cls(study, grid, frozenset(map(name_key, chosen)) or None)
-
-    @property
-    def findings(self) -> list[Finding]:
-        findings = [finding for finding in self.grid.scores.findings if finding.code not in _ABOUT_OTHER_AUDITS]
-        remedy = "To set a direction, give --benchmarks a table of benchmark and direction."
-        findings = [replace(each, remedy=remedy) if "labels/" in each.remedy else each for each in findings]
-        unsure = [
-            f"{label.benchmark} ({'higher' if label.higher_is_better else 'lower'})"
-            for label in self.grid.benchmarks
-            if label.direction_uncertain
-        ]
-        if unsure:
-            message = f"Which end is better was guessed for {listing(unsure)}. A wrong guess swaps better and worse."
-            findings.append(finding_about("benchmarks", "direction-guessed", "warning", message, remedy))
-        is_transport_run = any(isinstance(table, Path) and table.name == RUN_SCORES for table in self.study.tables)
-        if is_transport_run and any(map(_has_conditions, self._tables)):
-            message = "Each gap pools all of the run's conditions and controls, and counts each variant as an item."
-            advice = "`benchvalid transport` compares the models under each condition."
-            findings.append(finding_about(RUN_SCORES, "conditions-pooled", "warning", message, advice))
-        return findings
+    def of(cls, study: Study, labels: BenchmarkLabels | None, scorer: str | None) -> Self:
+        study.tables = [_rereadable(table) for table in study.tables]
+        with_subtasks = replace(study, logs=study.logs.with_subtasks() if study.logs else None)
+        scores = with_subtasks.scores(scorer, labels.chosen if labels else ())
+        grid = label_scores(scores, labels, report_guesses=False)
+        contestants = cls(study, grid, labels, [*study.findings, *grid.scores.findings])
+        contestants.findings += contestants._pooled_conditions()
+        return contestants
 
     def model(self, wanted: str | None, option: str) -> str:
         models = self.grid.scores.models
@@ -85,20 +79,22 @@ class Contestants:
         return models[0]
 
     def side(self, model: str) -> Side:
-        scores = self.grid.scores
-        runs = self.study.logs.counted if self.study.logs else ()
-        own = {name_key(run.benchmark): run for run in runs if run.model == model and run.status is RunStatus.FINISHED}
+        scores, logs = self.grid.scores, self.study.logs
+        runs = [run for run in logs.main if run.model == model] if logs else []
+        finished = {name_key(run.benchmark): run for run in runs if run.status is RunStatus.FINISHED}
+        parents = parents_of(scores.benchmarks, self.labels.labels if self.labels else (), runs)
         taken = {}
         for label, score in zip(self.grid.benchmarks, scores.values[scores.models.index(model)].tolist(), strict=True):
             if not math.isnan(score):
-                key = name_key(label.benchmark)
-                taken[key] = self._taken(model, label, score, own.get(key))
-        begun = {run.benchmark for run in runs if run.model == model}
-        begun |= {name for name, matrix in scores.items.items() if model in matrix.models}
-        if self.chosen is not None:
-            begun = {name for name in begun if name_key(name) in self.chosen}
-        unscored = frozenset(name for name in begun if name_key(name) not in taken)
-        return Side(model, taken, self._settings(model), unscored)
+                whole = self._taken(model, label, score, finished.get(name_key(label.benchmark)))
+                for each in self._totals_by_slice(model, whole) or [
+                    replace(whole, parent=parents.get(whole.benchmark))
+                ]:
+                    taken[name_key(each.benchmark)] = each
+        scored = {name_key(name) for each in taken.values() for name in (each.benchmark, each.parent or "")}
+        unscored = frozenset(name for name in self._begun(model) if name_key(name) not in scored)
+        is_damaged = any(file.status is FileStatus.DAMAGED for file in logs.files) if logs else False
+        return Side(model, taken, self._settings(model), unscored, has_damaged_logs=is_damaged)
 
     def is_named_by_its_file(self) -> bool:
         """Whether its only benchmark has no name but that of a file."""
@@ -112,47 +108,70 @@ class Contestants:
     def _tables(self) -> list[Table]:
         return list(tables_in(self.study.tables, self.study.columns))
 
-    def _taken(self, model: str, label: BenchmarkLabel, score: float, run: Run | None) -> Taken:
-        name, metric = label.benchmark, self.grid.metric_of(label)
-        answers = self._answers(model, name, questions_of(run) if run else {})
-        is_stated = metric.scale.width is not None and metric.range_from is not Authority.SCORES
-        taken = Taken(name, score, metric.scale, is_stated, metric.direction_is_declared, answers)
-        if run and self.study.logs:
-            return _with_log(taken, run, self.study.logs.main[run])
-        if answers:
-            return taken
-        stderr, count = precision_of(self._tables, model, name, score)
-        return replace(taken, stderr=stderr, count=count)
+    def _pooled_conditions(self) -> Iterator[Finding]:
+        is_run = any(isinstance(table, Path) and table.name == RUN_SCORES for table in self.study.tables)
+        if is_run and any(table.has("shortcut") or table.has("interface") for table in self._tables):
+            message = "Each gap pools all of the run's conditions and controls, and counts each variant as an item."
+            advice = "`benchvalid transport` compares the models under each condition."
+            yield finding_about(RUN_SCORES, "conditions-pooled", "warning", message, advice)
 
-    def _answers(self, model: str, benchmark: str, questions: Mapping[str, str]) -> dict[str, Answer]:
+    def _begun(self, model: str) -> set[str]:
+        """The benchmarks that the model should have a score on."""
+        scores, logs = self.grid.scores, self.study.logs
+        begun = {run.benchmark for run in logs.counted if run.model == model} if logs else set()
+        begun |= {name for name, matrix in scores.items.items() if model in matrix.models}
+        begun |= scores.corrupt.keys()
+        chosen = set(map(name_key, self.labels.chosen)) if self.labels else set()
+        return {name for name in begun if not chosen or name_key(name) in chosen}
+
+    def _taken(self, model: str, label: BenchmarkLabel, score: float, run: Run | None) -> Taken:
+        items = dict(self._items(model, label.benchmark, questions_of(run) if run else {}))
+        taken = Taken(label.benchmark, score, self.grid.metric_of(label), items, errored=errored_share(items))
+        if run and self.study.logs:
+            taken = _with_log(taken, run, self.study.logs.main[run])
+        elif not items:
+            stderr, count = precision_of(self._tables, model, label.benchmark, score)
+            taken = replace(taken, stderr=stderr, count=count)
+        # A log without a size may be of a run that was cut short.
+        return taken if run or items or taken.stderr or taken.count else _with_usual_size(taken)
+
+    def _totals_by_slice(self, model: str, whole: Taken) -> list[Taken]:
+        """A table of totals may have a row for each slice, which the reader keeps as an item."""
+        totals = []
+        for name, item in whole.items.items():
+            if item.slice and item.scored and name == total_of_slice(item.slice):
+                stderr, count = precision_of(self._tables, model, whole.benchmark, item.score, item.slice)
+                name = slice_name(whole.benchmark, self.study.columns[SLICE], item.slice)
+                total = Taken(name, item.score, whole.metric, stderr=stderr, count=count)
+                totals.append(replace(total, parent=whole.benchmark, slice=item.slice))
+        return totals
+
+    def _items(self, model: str, benchmark: str, questions: Mapping[str, str]) -> Iterator[tuple[str, ItemResult]]:
         matrix = self.grid.scores.items.get(benchmark)
         if matrix is None or model not in matrix.models:
-            return {}
+            return
         row = matrix.models.index(model)
         if not matrix.counts[row].any():
-            return {}
+            return
         replies = self._replies.get((model, benchmark), {})
         # In a matrix of one model, every item was asked of it.
         blank_is_failure = len(matrix.models) == 1
-        answers = {}
         columns = (matrix.totals[row].tolist(), matrix.counts[row].tolist(), matrix.families.tolist())
         for item, total, scored, family in zip(matrix.items, *columns, strict=True):
-            failed, target = replies.get(item, (int(blank_is_failure and not scored), None))
-            if scored or failed:
-                answers[item] = Answer(total, scored, failed, family, target, questions.get(item))
-        return answers
+            said = replies.get(item) or _Replies(failed=int(blank_is_failure and not scored))
+            if scored or said.failed:
+                yield item, ItemResult(total, scored, said.failed, family, said.target, questions.get(item), said.slice)
 
     @cached_property
-    def _replies(self) -> dict[tuple[str, str], dict[str, tuple[int, str | None]]]:
-        """By model, benchmark and item: how many repeats have no score, and the target."""
-        found: dict[tuple[str, str], dict[str, tuple[int, str | None]]] = defaultdict(dict)
+    def _replies(self) -> dict[tuple[str, str], dict[str, _Replies]]:
+        """By model, benchmark and item."""
+        found: dict[tuple[str, str], dict[str, _Replies]] = defaultdict(dict)
         replies = self.grid.scores.replies
         if replies is not None:
-            each = replies.group_by("model", "benchmark", "item").agg(
-                pl.col("score").null_count(), pl.col("target").drop_nulls().min()
-            )
-            for model, benchmark, item, failed, target in each.iter_rows():
-                found[model, benchmark][item] = (failed, target)
+            texts = [pl.col(name).drop_nulls().min() for name in ("target", SLICE) if name in replies.columns]
+            each = replies.group_by("model", "benchmark", "item").agg(pl.col("score").null_count(), *texts)
+            for model, benchmark, item, *said in each.iter_rows():
+                found[model, benchmark][item] = _Replies(*said)
         return found
 
     def _settings(self, model: str) -> dict[str | None, dict[str, str]]:
@@ -162,10 +181,6 @@ class Contestants:
                 if row.model == model:
                     settings[row.benchmark][row.field] = row.value
         return dict(settings)
-
-
-def _has_conditions(table: Table) -> bool:
-    return table.has("shortcut") or table.has("interface")
 
 
 def _with_log(taken: Taken, run: Run, name: str) -> Taken:
@@ -180,10 +195,21 @@ def _with_log(taken: Taken, run: Run, name: str) -> Taken:
     # Repeats of one item are not further items, and a figure that is no mean has no binomial error.
     has_repeats = len({sample.item for sample in run.samples}) < len(run.samples)
     count = run.expected if metric.is_mean and not has_repeats else None
-    return replace(taken, stderr=stderr, count=count, harness=run.harness, metric=name)
+    # An error counts even where the task gave it a score, which on a benchmark of harm would pass for safety.
+    errored = sum(sample.outcome == Outcome.ERRORED for sample in run.samples) / max(len(run.samples), 1)
+    taken = replace(taken, errored=max(taken.errored, errored))
+    return replace(taken, stderr=stderr, count=count, harness=run.harness, metric_name=name)
 
 
-def rereadable(source: TableSource) -> TableSource:
+def _with_usual_size(taken: Taken) -> Taken:
+    size, metric = usual_size(taken.benchmark), taken.metric
+    # These benchmarks are all scored as shares, so 3.0 is a percentage, and no rating out of 5.
+    if size and metric.range_from is Authority.NOBODY and 1 < taken.score <= 100:
+        metric = metric.between(PERCENT.low, PERCENT.high, Authority.CATALOGUE)
+    return replace(taken, metric=metric, usual_count=size)
+
+
+def _rereadable(source: TableSource) -> TableSource:
     """A pipe's table, kept so that it can be read again. Any other source is returned as it is."""
     if not isinstance(source, str | os.PathLike) or not is_stream(source):
         return source
@@ -199,14 +225,18 @@ def told_apart(baseline: Side, candidate: Side) -> tuple[Side, Side]:
     return replace(baseline, name=f"{baseline.name} ({old})"), replace(candidate, name=f"{candidate.name} ({new})")
 
 
-def under_one_name(baseline: Side, candidate: Side) -> tuple[Side, list[Finding]]:
+def under_one_name(baseline: Side, candidate: Side, by: str | None) -> tuple[Side, Sequence[Finding]]:
     """The candidate, with its only benchmark under the baseline's name, as when old.csv meets new.csv."""
-    if baseline.taken.keys() == candidate.taken.keys():
+    old, new = (next(iter(side.taken.values())) for side in (baseline, candidate))
+    name, other = (each.parent or "" if each.slice else each.benchmark for each in (old, new))
+    if name_key(name) == name_key(other) or (lookup(name) and lookup(other)):
         return candidate, []
-    ((key, old),) = baseline.taken.items()
-    (new,) = candidate.taken.values()
-    if lookup(old.benchmark) and lookup(new.benchmark):
-        return candidate, []
-    message = f"Neither input names its benchmark, so both were taken to hold the same one, called {old.benchmark}."
-    finding = finding_about(old.benchmark, "one-benchmark", "info", message, "Add a benchmark column to name it.")
-    return replace(candidate, taken={key: replace(new, benchmark=old.benchmark)}), [finding]
+    renamed = [
+        replace(each, benchmark=slice_name(name, by or "", each.slice), parent=name)
+        if each.slice
+        else replace(each, benchmark=name)
+        for each in candidate.taken.values()
+    ]
+    message = f"Neither input names its benchmark, so both were taken to hold the same one, called {name}."
+    finding = finding_about(name, "one-benchmark", "info", message, "Add a benchmark column to name it.")
+    return replace(candidate, taken={name_key(each.benchmark): each for each in renamed}), [finding]

@@ -176,7 +176,29 @@ def open_study(
     duplicates: Duplicates = "refuse",
 ) -> Study:
     """`metrics`, `subtasks` and `need_items` choose among the runs of harness logs, as `gather` describes."""
-    study = Study(columns or {}, duplicates)
+    study, found = _searched(sources, columns or {}, duplicates, whole_replies=whole_replies)
+    _add_logs([(study, found)], metrics, subtasks=subtasks, need_items=need_items)
+    return study
+
+
+def open_studies(
+    inputs: Sequence[Sequence[TableSource]],
+    columns: Mapping[str, str],
+    metrics: Sequence[str],
+    *,
+    subtasks: bool,
+    duplicates: Duplicates,
+) -> list[Study]:
+    """Several inputs, each kept apart. `metrics` and `subtasks` are for those that hold logs."""
+    searched = [_searched(sources, columns, duplicates, whole_replies=False) for sources in inputs]
+    _add_logs(searched, metrics, subtasks=subtasks, need_items=False)
+    return [study for study, _ in searched]
+
+
+def _searched(
+    sources: Sequence[TableSource], columns: Mapping[str, str], duplicates: Duplicates, *, whole_replies: bool
+) -> tuple[Study, Found]:
+    study = Study(columns, duplicates)
     searched: list[Path] = []
     for source in sources:
         path = _existing(source)
@@ -189,12 +211,18 @@ def open_study(
     found = find_logs(searched, study.columns, whole=whole_replies)
     for path in searched:
         _add_searched(study, path, found)
-    if found.runs:
-        study.logs = gather(found, metrics, subtasks=subtasks, need_items=need_items)
-        study.manifests.append(study.logs.manifest)
-    elif metrics or subtasks:
+    return study, found
+
+
+def _add_logs(
+    searched: Sequence[tuple[Study, Found]], metrics: Sequence[str], *, subtasks: bool, need_items: bool
+) -> None:
+    if (metrics or subtasks) and not any(found.runs for _, found in searched):
         raise InputError("--metric and --subtasks are for harness logs, and none was given. Leave them out.")
-    return study
+    for study, found in searched:
+        if found.runs:
+            study.logs = gather(found, metrics, subtasks=subtasks, need_items=need_items)
+            study.manifests.append(study.logs.manifest)
 
 
 def _existing(source: TableSource) -> Path | None:

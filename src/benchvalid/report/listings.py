@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
 from benchvalid.core.record import Record
-from benchvalid.core.rows import Decision, TableRow
+from benchvalid.core.rows import Decision, Header, TableRow
 from benchvalid.core.tables import Typed
 from benchvalid.core.text import Interval, defined, number, stated
 from benchvalid.report.layout import Cell, Table
@@ -45,7 +45,7 @@ def saved(
     *,
     flagged: Callable[[Typed], bool] | None = None,
 ) -> Table | None:
-    """The start of one of the record's tables, with a pointer to the rest. Without a layout, every column is shown.
+    """The start of one of the record's tables, with a pointer to the rest. The default layout is `declared_columns`.
 
     Every row for which `flagged` is true is shown too, however far down it stands.
     """
@@ -57,21 +57,25 @@ def saved(
     if len(shown) < height:
         also = ", and every flagged row after them" if later else ""
         footer = f"The first {MOST_ROWS} of {height:,} rows{also}. {footer}"
-    listing = listed(title, shown, layout or _every_column, digits, footer)
+    listing = listed(title, shown, layout or declared_columns, digits, footer)
     return replace(listing, source=table.table) if listing else None
 
 
-def _every_column(row: TableRow) -> dict[str, Shown]:
+def declared_columns(row: TableRow) -> dict[str, Shown]:
+    """The columns that have a `Header`. If none has one, every column is shown under its name."""
+    headers = {column.name: column.header for column in row.columns() if column.header}
     values = vars(row)
+    if not headers:
+        headers = {name: Header(name.replace("_", " ").capitalize()) for name in values if name not in ("low", "high")}
     shown: dict[str, Shown] = {}
-    for name, value in values.items():
-        header = name.replace("_", " ").capitalize()
+    for name, header in headers.items():
+        value = values[name]
         if name == "estimate":
-            shown[header] = Interval(value, values["low"], values["high"])
+            value = Interval(value, values["low"], values["high"])
         elif name.split("_")[0] == "p":
-            shown[header] = PValue(value)
-        elif name not in ("low", "high"):
-            shown[header] = value
+            value = PValue(value)
+        has_own_digits = header.digits is not None and not _is_missing(value)
+        shown[header.text] = _cell(value, header.digits or 0) if has_own_digits else value
     return shown
 
 

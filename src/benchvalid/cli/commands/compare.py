@@ -24,7 +24,7 @@ def compare(
     *,
     flags: Flags | None = None,
 ) -> int:
-    """Is the new model worse? Exit status: 1 worse on a benchmark, 3 undecided with --strict, 2 bad input, else 0."""
+    """Is the new model worse? Exit status: 0 no drop shown, 1 worse, 2 bad input, 3 could not look, 4 crashed."""
     call = Call("compare", flags, [path for path in (old, new) if path])
     if not 0 < len(call.paths) <= _MOST_INPUTS:
         raise InputError("Give two files or folders, as in: benchvalid compare OLD NEW.")

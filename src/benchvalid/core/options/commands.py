@@ -118,9 +118,11 @@ class CompareKeywords(_Unseeded, _LogInputs):
     margin: float = Field(default=0, ge=0, lt=100)
     """The drop to tolerate, in points out of 100."""
     strict: bool = False
-    """Exit with status 3 if no benchmark is worse but one is undecided, or the candidate lacks a benchmark or items."""
+    """Exit with status 3 also if a benchmark's gap is undecided, or the candidate lacks over 5% of its items."""
+    by: str | None = Field(default=None, min_length=1)
+    """A column, or a key of the samples' metadata, by whose values each benchmark is also compared in slices."""
     benchmarks: Path | None = None
-    """A table of benchmark, concept and optionally higher_is_better, min and max. Only these are compared."""
+    """A table of benchmark and any of higher_is_better, min, max and parent. With concept, only these are compared."""
     scorer: str | None = None
     """The scorer to use where a benchmark has several."""
 

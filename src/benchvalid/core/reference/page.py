@@ -1,8 +1,12 @@
 """The docs' reference of every table, in Markdown."""
 
+import re
+from collections.abc import Iterable
 from datetime import date
 from enum import StrEnum
 
+from benchvalid.core.check import audit_of
+from benchvalid.core.outcome import Outcome
 from benchvalid.core.reference.descriptions import attribute_descriptions, description_of
 from benchvalid.core.results import KINDS, tables_of_kind
 from benchvalid.core.rows import Column, TableRow
@@ -17,6 +21,7 @@ in `tables/NAME.csv`, in `result.json`, or as `result.tables["NAME"]` in Python.
 `low` and `high` bound a 95% interval unless a table says otherwise. A number that is undefined is null. A column
 marked optional may be absent, and so may a newer column in a result that an earlier release saved.
 """
+_BLANK = re.compile(r"(\{[^{}]*\})+")
 _TYPE_NAMES: dict[type, str] = {float: "number", int: "integer", bool: "true or false", date: "date"}
 
 
@@ -35,7 +40,18 @@ def table_reference() -> str:
         for row in tables_of_kind(kind):
             if homes[row] == kind:
                 lines += ["", f"### {kind}: {row.table}", "", *_table(row)]
+        if audit := audit_of(kind):
+            lines += ["", f"### {kind}: finding codes", "", *_codes(audit.outcomes)]
     return "\n".join(lines) + "\n"
+
+
+def _codes(outcomes: Iterable[Outcome]) -> list[str]:
+    lines = ["| Code | Severity | Exit status | It says |", "|---|---|---|---|"]
+    for outcome in outcomes:
+        lenient, strict = (outcome.effect.exit_status(strict=strict) for strict in (False, True))
+        status = f"{lenient}" if lenient == strict else f"{lenient}, or {strict} with `--strict`"
+        lines.append(f"| `{outcome.code}` | {outcome.severity} | {status} | {_BLANK.sub('…', outcome.sentence)} |")
+    return lines
 
 
 def _table(row: type[TableRow]) -> list[str]:

@@ -1,10 +1,12 @@
 """What each kind of result holds: its tables as typed rows, the enums of its decisions, and its settings.
 
-Each kind has a module of its name, whose `TABLES` lists every table that such a result can have.
+A kind that is built of checks declares these in `audits`. Any other has a module of its name here, whose `TABLES`
+lists every table that such a result can have.
 """
 
 from importlib import import_module
 
+from benchvalid.core.check import audit_of
 from benchvalid.core.results.design import DesignRow
 from benchvalid.core.rows import TableRow
 
@@ -13,5 +15,7 @@ _MAY_BE_DESIGNED = ("plan", "transport")
 
 
 def tables_of_kind(kind: str) -> tuple[type[TableRow], ...]:
+    if audit := audit_of(kind):
+        return audit.tables
     tables: tuple[type[TableRow], ...] = import_module(f"{__name__}.{kind}").TABLES
     return (*tables, DesignRow) if kind in _MAY_BE_DESIGNED else tables

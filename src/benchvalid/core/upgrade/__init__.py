@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from importlib import import_module
 
+from benchvalid.core.check import audit_of
 from benchvalid.core.findings import Finding
 from benchvalid.core.record import SCHEMA, Record
 from benchvalid.core.results import KINDS
@@ -20,13 +21,16 @@ def upgraded(record: Record) -> Record:
     if record.schema == SCHEMA or record.kind not in KINDS:
         return record
     record = replace(record, findings=findings_with_subjects(record))
-    current: Record = import_module(f"{__name__}.{record.kind}").from_schema_1(record)
-    return replace(current, schema=SCHEMA)
+    if audit := audit_of(record.kind):
+        record = audit.upgrade(record)
+    elif record.schema == 1:
+        record = import_module(f"{__name__}.{record.kind}").from_schema_1(record)
+    return replace(record, schema=SCHEMA)
 
 
 def findings_with_subjects(record: Record) -> tuple[Finding, ...]:
     """Schema 1 joined a finding's subjects with commas. The names in the tables tell which commas are joins."""
-    if record.schema == SCHEMA:
+    if record.schema > 1:
         return record.findings
     names: set[str] = set()
     for table in record.tables.values():

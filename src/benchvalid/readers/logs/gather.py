@@ -99,4 +99,4 @@ def _choices(counted: Sequence[Run], main: Mapping[Run, str]) -> Iterator[Findin
 
 
 def _benchmarks(runs: Sequence[Run]) -> list[str]:
-    return list(dict.fromkeys(run.benchmark for run in runs))
+    return sorted({run.benchmark for run in runs})

@@ -9,7 +9,7 @@ import polars as pl
 from benchvalid.core.logs import Logs
 from benchvalid.core.metric import Authority, Metric, joined_metric
 from benchvalid.core.results.replies import Outcome
-from benchvalid.core.runs import CONDITIONS, Run, RunStatus, Sample
+from benchvalid.core.runs import CONDITIONS, SLICE, Run, RunStatus, Sample
 from benchvalid.core.scores import ItemMatrix, Scores
 from benchvalid.readers.logs.scales import metric_of
 from benchvalid.readers.scores import scores_from_rows
@@ -18,7 +18,7 @@ _Cells: TypeAlias = dict[str, str | float | None]
 _TEXTS = ("model", "benchmark", "scorer", "item", "repeat", "outcome", "answer", "target", "reply", *CONDITIONS)
 _COLUMNS = dict.fromkeys(_TEXTS, pl.String) | dict.fromkeys(("score", "tokens", "seconds"), pl.Float64)
 _ALWAYS = ("model", "benchmark", "score")
-_IN_SCORES = (*_ALWAYS, "item", "item_family", "repeat", "outcome", "answer", "target")
+_IN_SCORES = (*_ALWAYS, "item", "item_family", "repeat", "outcome", "answer", "target", SLICE)
 
 
 def scores_of_logs(logs: Logs, rows: pl.DataFrame | None = None) -> Scores:

@@ -10,6 +10,7 @@ import polars as pl
 from benchvalid.core.findings import Finding
 from benchvalid.core.metric import Metric
 from benchvalid.core.options.duplicates import Duplicates
+from benchvalid.core.runs import SLICE
 from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import count, listing
 from benchvalid.readers.directions import direction_headers
@@ -35,7 +36,7 @@ from benchvalid.readers.scores.rows import parts_from_rows
 from benchvalid.readers.scores.statements import METRIC, metric_from, statements
 from benchvalid.readers.tables import Table, header_key
 
-_DETAILS = ("item_family", "outcome", "answer", "target", "scorer")
+_DETAILS = ("item_family", "outcome", "answer", "target", "scorer", SLICE)
 _SETTINGS = [names[0] for names in CONFIGURATION]
 
 

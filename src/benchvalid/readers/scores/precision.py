@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from benchvalid.core.runs import SLICE
 from benchvalid.core.text import name_key
 from benchvalid.errors import InputError
 from benchvalid.readers.roles import BENCHMARK
@@ -39,19 +40,20 @@ def tables_in(sources: Sequence[TableSource], columns: Mapping[str, str]) -> Ite
                 continue
 
 
-def precision_of(tables: Sequence[Table], model: str, benchmark: str, score: float) -> Precision:
+def precision_of(
+    tables: Sequence[Table], model: str, benchmark: str, score: float, slice_: str | None = None
+) -> Precision:
     """What stands beside the cell that holds this score. A score that was averaged from several has no such cell."""
-    found = {
-        _beside(table, row, header) for table in tables for row, header in _cells_of(table, model, benchmark, score)
-    } - {Precision()}
+    cells = [(table, *cell) for table in tables for cell in _cells_of(table, model, benchmark, score, slice_)]
+    found = {_beside(*cell) for cell in cells} - {Precision()}
     return found.pop() if len(found) == 1 else Precision()
 
 
-def _cells_of(table: Table, model: str, benchmark: str, score: float) -> Iterator[tuple[int, str]]:
-    naming = {model_column(table): model, table.find(*BENCHMARK): benchmark}
+def _cells_of(table: Table, model: str, benchmark: str, score: float, slice_: str | None) -> Iterator[tuple[int, str]]:
+    naming = {model_column(table): model, table.find(*BENCHMARK): benchmark, table.find(SLICE): slice_}
     rows = pl.repeat(True, table.height, eager=True)
     for header, name in naming.items():
-        if header:
+        if header and name:
             written = table.texts(header)
             rows &= written.is_in([text for text in written.drop_nulls().unique() if _names(text, name)]).fill_null(
                 False
@@ -71,7 +73,7 @@ def _cells_of(table: Table, model: str, benchmark: str, score: float) -> Iterato
 
 
 def _score_columns(table: Table) -> list[str]:
-    return number_columns(table, (table.find(*_STDERR), table.find(*_COUNT)))
+    return number_columns(table, (table.find(*_STDERR), table.find(*_COUNT), table.find(SLICE)))
 
 
 def _names(written: str, name: str) -> bool:

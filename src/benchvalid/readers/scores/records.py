@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from benchvalid.core.runs import SLICE
 from benchvalid.core.text import listing
 from benchvalid.readers.mappings import UnclearRoleError
 from benchvalid.readers.right_or_wrong import is_right_or_wrong
@@ -47,8 +48,8 @@ def find_records(table: Table, listed: Listed) -> Records | None:
         item = _loose_item(table, model, benchmark, score, listed)
         if item == benchmark:
             benchmark = None
-    taken = (model, benchmark, item, repeat)
-    if not _has_one_score_a_row(table, model, benchmark, item, score, repeat):
+    taken = (model, benchmark, item, repeat, table.find(SLICE))
+    if not _has_one_score_a_row(table, model, benchmark, item or table.find(SLICE), score, repeat):
         return None
     if score == table.find(*PLAIN_SCORE) and score:
         return Records(table, score, model, benchmark, item, repeat)

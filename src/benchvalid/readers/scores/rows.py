@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from benchvalid.core.findings import Finding
 from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.provenance import Source
+from benchvalid.core.runs import SLICE
 from benchvalid.core.scores import ItemMatrix, Scores
 from benchvalid.core.text import count, listing, resolve
 from benchvalid.errors import InputError
@@ -49,13 +50,15 @@ def parts_from_rows(
 ) -> list[Part]:
     rows = rows.with_columns(pl.exclude("score").cast(pl.String), pl.col("score").cast(pl.Float64).fill_nan(None))
     rows = rows.with_row_index("row")
-    for column in ("model", "benchmark", "item", "item_family", "scorer"):
+    for column in ("model", "benchmark", "item", "item_family", "scorer", SLICE):
         if column in rows.columns:
             rows = rows.with_columns(one_spelling(rows[column]))
     if len(
         bad := rows.filter(pl.col("score").is_infinite() | pl.col("model").is_null() | pl.col("benchmark").is_null())
     ):
         raise InputError(f"{place(bad['row'][0])}: a row needs a model, a benchmark and a finite score. Correct it.")
+    if SLICE in rows.columns:
+        rows = _with_items_of_slices(rows)
     rows, findings = _one_scorer(rows, scorer)
     if "outcome" in rows.columns and (errored := rows["outcome"].eq_missing("errored")).any():
         rows = rows.with_columns(score=pl.when(~errored).then("score"))
@@ -68,6 +71,23 @@ def parts_from_rows(
         _part(rows.filter(mask), items, place) for items, mask in ((True, itemised), (False, ~itemised)) if mask.any()
     ]
     return [*parts, Part.of(Scores((), (), np.empty((0, 0)), findings=tuple(findings)))]
+
+
+def total_of_slice(value: str) -> str:
+    """The item under which a slice's total is kept."""
+    return f"{value}/"
+
+
+def _with_items_of_slices(rows: pl.DataFrame) -> pl.DataFrame:
+    """Ids that start again in each slice gain its name. They may be translations, so they stay one family."""
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in {"item", "item_family"} - {*rows.columns})
+    starts_again = (pl.col(SLICE).drop_nulls().n_unique().over("model", "benchmark", "item") > 1).alias("again")
+    rows = rows.with_columns(starts_again)
+    is_renamed = pl.col(SLICE).is_not_null() & (pl.col("again").any().over("benchmark") | pl.col("item").is_null())
+    return rows.with_columns(
+        item=pl.when(is_renamed).then(pl.col(SLICE) + "/" + pl.col("item").fill_null("")).otherwise("item"),
+        item_family=pl.coalesce("item_family", pl.when(is_renamed).then("item")),
+    ).drop("again")
 
 
 def _one_scorer(rows: pl.DataFrame, scorer: str | None) -> tuple[pl.DataFrame, list[Finding]]:
@@ -136,9 +156,9 @@ def _part(rows: pl.DataFrame, itemised: bool, place: Place) -> Part:
         for column, benchmark in enumerate(benchmarks):
             items[benchmark], means = _item_matrix(rows.filter(benchmark_codes == column), place)
             values[[position[model] for model in items[benchmark].models], column] = means
-        if any(name in rows.columns and rows[name].null_count() < rows.height for name in _REPLY):
+        if any(name in rows.columns and rows[name].null_count() < rows.height for name in (*_REPLY, SLICE)):
             texts = [name if name in rows.columns else pl.lit(None, pl.String).alias(name) for name in _REPLY]
-            replies = rows.select("model", "benchmark", "item", *texts, "score")
+            replies = rows.select("model", "benchmark", "item", *texts, "score", *{SLICE} & {*rows.columns})
     else:
         totals, counts = _accumulate(model_codes, benchmark_codes, rows["score"], values.shape)
         np.divide(totals, counts, out=values, where=counts > 0)

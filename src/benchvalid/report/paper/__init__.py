@@ -1,11 +1,11 @@
 """A result as Markdown or LaTeX, for a paper or a model card."""
 
 from benchvalid.core.record import Record
+from benchvalid.core.works import bibtex
 from benchvalid.report.document import Rendered
 from benchvalid.report.drawer import DrawingError, as_pdf
 from benchvalid.report.paper import latex, markdown
 from benchvalid.report.paper.outline import outline_of
-from benchvalid.report.paper.works import bibtex
 
 FILE_OF_FORMAT = {"html": "report.html", "markdown": "report.md", "latex": "report.tex"}
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from benchvalid.report.layout import Table
+from benchvalid.core.layout import Cell, Table
+from benchvalid.core.works import INCOMPLETE, Statement, Work
 from benchvalid.report.paper.latex_text import escaped
-from benchvalid.report.paper.methods.used import Statement
-from benchvalid.report.paper.outline import Block, Bullets, Figure, Heading, Outline, cell_text, numeric_columns
-from benchvalid.report.paper.works import INCOMPLETE, Work
+from benchvalid.report.paper.outline import Block, Bullets, Figure, Heading, Outline
 
 _PREAMBLE = r"""% Run pdflatex twice on this file, so that the citations resolve.
 \documentclass{article}
@@ -71,12 +70,12 @@ def _table(table: Table) -> str:
     line = max(sum(widths), _LINE)
     columns = "".join(
         _column(width / line, is_numeric=is_numeric)
-        for width, is_numeric in zip(widths, numeric_columns(table), strict=True)
+        for width, is_numeric in zip(widths, table.numeric_columns, strict=True)
     )
     head = [r"\toprule", _row(table.headers), r"\midrule"]
     caption = [rf"\caption[]{{{escaped(table.title)}}}\\"] if table.title else []
     lines = [*caption, *head, r"\endfirsthead", *head, r"\endhead", r"\bottomrule", r"\endfoot"]
-    lines += [_row(map(cell_text, row)) for row in table.rows]
+    lines += [_row(map(_cell_text, row)) for row in table.rows]
     size = r"\scriptsize" if is_crowded else r"\footnotesize"
     return "\n".join(["{" + size, _environment("longtable", lines, f"{{{columns}}}"), escaped(table.footer) + r"\par}"])
 
@@ -86,7 +85,7 @@ def _widths(table: Table) -> list[float]:
     least: list[int] = []
     wanted: list[int] = []
     for place, header in enumerate(table.headers):
-        texts = [cell_text(row[place]) for row in table.rows]
+        texts = [_cell_text(row[place]) for row in table.rows]
         longest_word = max((len(word) for text in (header, *texts) for word in text.split()), default=1)
         least.append(min(longest_word, _WIDEST_WORD) + _PADDING)
         wanted.append(max(least[-1], min(max(map(len, texts)), _WIDEST_CELL) + _PADDING))
@@ -115,3 +114,7 @@ def _references(works: Sequence[Work]) -> str:
     entries = [rf"\bibitem[{work.cited_as}({work.year})]{{{work.key}}} {escaped(work.reference)}" for work in works]
     advice = r"% To use BibTeX, replace this list with \bibliographystyle{plainnat}\bibliography{references}."
     return advice + "\n" + _environment("thebibliography", entries, "{99}")
+
+
+def _cell_text(cell: Cell) -> str:
+    return f"{cell.text} ({cell.note})" if cell.note else cell.text

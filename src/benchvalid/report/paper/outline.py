@@ -10,12 +10,11 @@ from benchvalid.core.results.transport import CellRow
 from benchvalid.core.rows import TableRow
 from benchvalid.core.text import Interval, stated
 from benchvalid.core.upgrade import upgraded
+from benchvalid.core.works import Statement, Work
 from benchvalid.report.layout import Answer, Cell, Page, Section, Subject, Table
 from benchvalid.report.listings import Shown, listed, saved
 from benchvalid.report.pages import page_of
 from benchvalid.report.paper.methods import methods_of
-from benchvalid.report.paper.methods.used import Statement
-from benchvalid.report.paper.works import Work
 
 _KINDS_WITHOUT_INTERVALS = ("plan", "scan")
 
@@ -147,11 +146,3 @@ def _tables_in(content: object) -> Iterator[Table]:
             yield from _tables_in(part)
     elif is_dataclass(content) and not isinstance(content, TableRow):
         yield from _tables_in(vars(content))
-
-
-def cell_text(cell: Cell) -> str:
-    return f"{cell.text} ({cell.note})" if cell.note else cell.text
-
-
-def numeric_columns(table: Table) -> list[bool]:
-    return [any(cell.numeric for cell in column) for column in zip(*table.rows, strict=True)]

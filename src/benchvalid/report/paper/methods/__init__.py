@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 
+from benchvalid.core.check import audit_of
 from benchvalid.core.record import Record
+from benchvalid.core.works import Statement, Statements
 from benchvalid.report.paper.methods import audits, items, transport, validity
-from benchvalid.report.paper.methods.used import Statement, Statements, Used
+from benchvalid.report.paper.methods.used import Used
 
 _WRITERS: dict[str, Callable[[Used], Statements]] = {
     "validity": validity.statements,
     "items": items.statements,
     "transport": transport.statements,
-    "compare": audits.compare,
     "judge": audits.judge,
     "scan": audits.scan,
     "score": audits.score,
@@ -24,4 +25,6 @@ def methods_of(saved: Record) -> list[Statement]:
     opening = f"The analysis was made with {software}"
     if saved.settings.get("seed") is not None:
         opening += f", with seed {saved.settings['seed']}"
+    if audit := audit_of(saved.kind):
+        return [Statement(opening), *audit.methods(saved)]
     return [Statement(opening), *_WRITERS[saved.kind](Used(saved))]

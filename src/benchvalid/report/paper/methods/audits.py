@@ -1,13 +1,13 @@
 """The methods of the kinds of result that need only a few sentences."""
 
+from benchvalid.core import works
 from benchvalid.core.results.claim import ClaimSettings
-from benchvalid.core.results.compare import Basis, CompareSettings, GapRow
 from benchvalid.core.results.corrected import CorrectedGapRow, CorrectedRow
 from benchvalid.core.results.judge import AgreementRow, JudgeAgreementRow, JudgeRow, Rate, SwapRow
 from benchvalid.core.results.scan import DifferenceRow, RunRow
 from benchvalid.core.text import count, listing
-from benchvalid.report.paper import works
-from benchvalid.report.paper.methods.used import Statement, Statements, Used
+from benchvalid.core.works import Statement, Statements
+from benchvalid.report.paper.methods.used import Used
 
 _RATES = {
     Rate.FIRST_SLOT: "wins for the first answer shown",
@@ -22,28 +22,6 @@ _REPLIES_WITHOUT_ANSWER = {
     "unparsed": "unparsed, empty or truncated replies",
     "errored": "failed calls",
 }
-
-
-def compare(used: Used) -> Statements:
-    settings = used.record.settings_as(CompareSettings)
-    gaps = used.rows(GapRow)
-    yield Statement(f"We compared {settings.candidate} with {settings.baseline} on {count(len(gaps), 'benchmark')}")
-    tested = {row.basis for row in gaps if row.p is not None}
-    if Basis.PAIRED in tested:
-        yield Statement("Gaps on shared items were tested by Fisher's sign-flip test over item families")
-        yield Statement("Their 95% intervals use an adjusted cluster-robust variance", works.BELL_MCCAFFREY)
-    if Basis.UNPAIRED in tested:
-        yield Statement(
-            "Totals were compared by an unpaired z test, with the reported standard error or else an adjusted "
-            "binomial one",
-            works.AGRESTI_CAFFO,
-        )
-    if not tested:
-        yield Statement("No gap could be tested, so none has an interval")
-        return
-    yield Statement("Tests were two-sided at 0.05, after Holm's correction over the benchmarks", works.HOLM)
-    if settings.margin:
-        yield Statement(f"A drop in points counted as worse only if shown to exceed a margin of {settings.margin:g}")
 
 
 def judge(used: Used) -> Statements:

@@ -1,5 +1,6 @@
 """The methods of the transport audit."""
 
+from benchvalid.core import works
 from benchvalid.core.options.transport import Thresholds
 from benchvalid.core.results.transport import (
     CellRow,
@@ -11,9 +12,9 @@ from benchvalid.core.results.transport import (
     VerdictRow,
     WinRow,
 )
-from benchvalid.report.paper import works
+from benchvalid.core.works import Statement, Statements
 from benchvalid.report.paper.methods.audits import replies
-from benchvalid.report.paper.methods.used import Statement, Statements, Used
+from benchvalid.report.paper.methods.used import Used
 
 
 def statements(used: Used) -> Statements:

@@ -1,23 +1,9 @@
-"""What a result shows of how it was made, and the sentences that say so."""
-
-from collections.abc import Iterator
+"""What a result shows of how it was made."""
 
 from benchvalid.core.record import Record
 from benchvalid.core.rows import TableRow
 from benchvalid.core.tables import Typed
 from benchvalid.core.upgrade import upgraded
-from benchvalid.report.paper.works import Work
-
-
-class Statement:
-    """One sentence without its full stop, and the works to cite at its end."""
-
-    def __init__(self, text: str, *works: Work) -> None:
-        self.text = text
-        self.works = works
-
-
-Statements = Iterator[Statement]
 
 
 class Used:

@@ -1,5 +1,6 @@
 """The methods of the audit across benchmarks."""
 
+from benchvalid.core import works
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.results.validity.against import MatchRow
 from benchvalid.core.results.validity.capability import CapabilityRow
@@ -11,9 +12,9 @@ from benchvalid.core.results.validity.redundancy import RedundancyRow
 from benchvalid.core.results.validity.relabel import RelabelRow, RelabelTest
 from benchvalid.core.results.validity.traits import ItemPairRow
 from benchvalid.core.text import count, listing
-from benchvalid.report.paper import works
+from benchvalid.core.works import Statement, Statements
 from benchvalid.report.paper.methods.items import ranks
-from benchvalid.report.paper.methods.used import Statement, Statements, Used
+from benchvalid.report.paper.methods.used import Used
 
 _MOST_MODELS_RERANKED = 200
 

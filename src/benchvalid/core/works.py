@@ -1,6 +1,9 @@
-"""The works that a methods paragraph can cite. An entry holds only the details that we have a source for."""
+"""The sentences of a methods paragraph, and the works that they can cite.
 
-from collections.abc import Sequence
+An entry holds only the details that we have a source for.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from benchvalid.core.text import listing
@@ -39,6 +42,17 @@ class Work:
         if not self.title:
             return f"{self.cited_as} ({self.year}). Cited for {self.topic}."
         return f"{'; '.join(self.authors)} ({self.year}). {self.title}. {self.published}."
+
+
+class Statement:
+    """One sentence without its full stop, and the works to cite at its end."""
+
+    def __init__(self, text: str, *works: Work) -> None:
+        self.text = text
+        self.works = works
+
+
+Statements = Iterator[Statement]
 
 
 def bibtex(works: Sequence[Work]) -> str:

@@ -1,7 +1,9 @@
 """Which item of the candidate is which item of the baseline, and which items cannot be compared."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +11,26 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from benchvalid.analyses.compare import rules
-from benchvalid.core.results.compare import Omission
-from benchvalid.core.sides import Answer, Taken
+from benchvalid.core.sides import ItemResult, Taken
 from benchvalid.core.text import natural_key
+
+
+class Omission(StrEnum):
+    """Why an item or a benchmark was left out."""
+
+    BASELINE_ONLY = "only in the baseline"
+    CANDIDATE_ONLY = "only in the candidate"
+    BASELINE_FAILED = "no score in the baseline"
+    CANDIDATE_FAILED = "no score in the candidate"
+    BOTH_FAILED = "no score on either side"
+    QUESTION_DIFFERS = "question differs"
+    TARGET_DIFFERS = "target differs"
 
 
 class Pair(NamedTuple):
     item: str
-    old: Answer
-    new: Answer
+    old: ItemResult
+    new: ItemResult
 
 
 @dataclass
@@ -40,24 +52,22 @@ def pair_items(old: Taken, new: Taken) -> Pairing:
     written_alike = old.harness == new.harness
     partners = _partners_by_question(old, new) if written_alike else {}
     claimed = set(partners.values())
-    partners |= {
-        item: item for item in old.answers if item in new.answers and item not in partners and item not in claimed
-    }
+    partners |= {item: item for item in old.items if item in new.items and item not in partners and item not in claimed}
     pairing = Pairing()
-    for item in sorted(old.answers, key=natural_key):
+    for item in sorted(old.items, key=natural_key):
         if item not in partners:
             pairing.left_out.append((item, Omission.BASELINE_ONLY))
             continue
-        pair = Pair(item, old.answers[item], new.answers[partners[item]])
+        pair = Pair(item, old.items[item], new.items[partners[item]])
         reason = _mismatch(pair) if written_alike else None
         if reason is None:
             pairing.asked.append(pair)
-            reason = rules.failure(pair.old.scored, pair.new.scored)
+            reason = _failure(pair)
         if reason is None:
             pairing.scored.append(pair)
         else:
             pairing.left_out.append((item, reason))
-    spare = new.answers.keys() - set(partners.values())
+    spare = new.items.keys() - set(partners.values())
     pairing.left_out += [(item, Omission.CANDIDATE_ONLY) for item in sorted(spare, key=natural_key)]
     return pairing
 
@@ -69,12 +79,9 @@ def _partners_by_question(old: Taken, new: Taken) -> dict[str, str]:
 
 
 def _asked_once(taken: Taken) -> dict[str, str]:
-    times = Counter(answer.question for answer in taken.answers.values())
-    return {
-        answer.question: item
-        for item, answer in taken.answers.items()
-        if answer.question and times[answer.question] == 1
-    }
+    questions = {item: result.question for item, result in taken.items.items()}
+    times = Counter(questions.values())
+    return {question: item for item, question in questions.items() if question and times[question] == 1}
 
 
 def _mismatch(pair: Pair) -> Omission | None:
@@ -83,6 +90,16 @@ def _mismatch(pair: Pair) -> Omission | None:
     if _differ(_plain(pair.old.target), _plain(pair.new.target)):
         return Omission.TARGET_DIFFERS
     return None
+
+
+def _failure(pair: Pair) -> Omission | None:
+    if pair.old.scored and pair.new.scored:
+        return None
+    if pair.old.scored:
+        return Omission.CANDIDATE_FAILED
+    if pair.new.scored:
+        return Omission.BASELINE_FAILED
+    return Omission.BOTH_FAILED
 
 
 def _differ(old: str | None, new: str | None) -> bool:
@@ -94,7 +111,7 @@ def _plain(target: str | None) -> str | None:
     return None if target is None else target.strip().removesuffix(".0")
 
 
-def families_of(pairs: list[Pair]) -> NDArray[np.intp]:
+def families_of(pairs: Sequence[Pair]) -> NDArray[np.intp]:
     """Each pair's family, numbered from 0. Items are of one family if either side says so."""
     old = np.array([pair.old.family for pair in pairs])
     new = np.array([pair.new.family for pair in pairs]) + old.max() + 1

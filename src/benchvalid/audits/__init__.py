@@ -1,0 +1,1 @@
+"""One package for each audit that is built of checks. Its `AUDIT` lists them."""

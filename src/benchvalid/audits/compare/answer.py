@@ -1,0 +1,115 @@
+"""The gate's one decision, which is stored in the result. The exit status, terminal, page and Markdown all read it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchvalid.audits.compare import overall
+from benchvalid.audits.compare.comparison import Comparison
+from benchvalid.audits.compare.coverage import LeftOutRow
+from benchvalid.audits.compare.gaps import WHY_UNDECIDED, GapRow, leading_rows, tally
+from benchvalid.audits.compare.measure import Obstacle
+from benchvalid.audits.compare.pairs import Omission
+from benchvalid.core.layout import Answer, Cell, Picture, Subject
+from benchvalid.core.outcome import FAILED, NO_PASS, Effect, Found
+from benchvalid.core.record import Record
+from benchvalid.core.results.ranks import GapVerdict
+from benchvalid.core.tables import Evidence
+from benchvalid.core.text import Interval, listing, number, stated
+from benchvalid.report.tones import tone_of
+
+_LUCK = "Among so many tests, luck alone gives some gaps that look real. Those stay undecided."
+
+
+def answer(comparison: Comparison, evidence: Evidence, found: Sequence[Found]) -> Answer:
+    effect = max(each.outcome.effect for each in found)
+    deciding = [each for each in found if each.outcome.effect is effect]
+    rows = evidence.rows_of(GapRow)
+    (overall_row,) = evidence.rows_of(overall.OverallRow)
+    advice = f"{_decision(comparison, effect, deciding)} {overall.in_a_sentence(overall_row)}"
+    blocking = [each.finding for each in found if each.outcome.effect is Effect.BLOCKS]
+    unknown = [f"{finding.message} {finding.remedy}" for finding in blocking]
+    if any(row.obstacle is Obstacle.NOISE and _excludes_zero(row) for row in leading_rows(rows)) and len(rows) > 1:
+        unknown.append(_LUCK)
+    exit_status = effect.exit_status(strict=comparison.strict)
+    return _answer(advice, rows, evidence.rows_of(LeftOutRow), unknown, exit_status)
+
+
+def _decision(comparison: Comparison, effect: Effect, deciding: Sequence[Found]) -> str:
+    candidate, baseline = comparison.candidate.name, comparison.baseline.name
+    reasons = [each.headline for each in deciding if each.headline]
+    if effect is Effect.FAILS:
+        ways = [f"on {reason}" for reason in reasons]
+        if comparison.verdicts.overall.verdict is GapVerdict.WORSE and len(comparison.verdicts.weights) > 1:
+            ways.insert(0, "overall")
+        return f"Do not release {candidate} yet: it is worse than {baseline} {listing(ways)}."
+    why = "; ".join(reasons)
+    if effect is Effect.BLOCKS:
+        return f"No pass for {candidate} against {baseline}: {why}."
+    if effect is Effect.BLOCKS_IF_STRICT and comparison.strict:
+        return f"No pass for {candidate} against {baseline} under --strict: {why}."
+    if effect is Effect.BLOCKS_IF_STRICT:
+        return f"{candidate} is not shown to be worse than {baseline}, though {why}."
+    shown = "it is better on each"
+    if any(each.verdict is GapVerdict.NO_WORSE for each in comparison.verdicts.benchmarks):
+        shown = f"any drop is under your margin of {comparison.margin:g} points"
+    return f"{candidate} can replace {baseline} as far as these benchmarks can tell: {shown}."
+
+
+def with_answer(record: Record) -> Record:
+    """Schema 2 stored the exit status and the verdicts, and no words for them."""
+    rows, exit_status = record.rows_of(GapRow), record.settings["exit_status"]
+    decisions = {FAILED: "is worse than", NO_PASS: "did not pass against"}
+    decision = decisions.get(exit_status, "is not shown to be worse than")
+    advice = f"{record.settings['candidate']} {decision} {record.settings['baseline']}. Benchmarks: {tally(rows)}."
+    return replace(record, answer=_answer(advice, rows, record.rows_of(LeftOutRow), [], exit_status))
+
+
+def _answer(
+    advice: str, rows: Sequence[GapRow], left_out: Sequence[LeftOutRow], unknown: Sequence[str], exit_status: int
+) -> Answer:
+    leading = leading_rows(rows)
+    ends = [abs(end) for row in leading if row.in_points for end in Interval.of(row) if end is not None]
+    reach = max([1.0, *ends])
+    stopped = [row for row in leading if row.verdict is GapVerdict.WORSE or row.obstacle in WHY_UNDECIDED]
+    subjects = [_subject(row, reach) for row in stopped]
+    subjects += [
+        Subject(row.benchmark, "not compared", "open", f"{row.reason.capitalize()}.")
+        for row in left_out
+        if row.item is None and row.reason is not Omission.CANDIDATE_ONLY
+    ]
+    subjects += [_subject(row, reach) for row in leading if row not in stopped]
+    return Answer(advice, "benchmark", subjects, "Candidate minus baseline, in points", unknown, exit_status)
+
+
+def _excludes_zero(row: GapRow) -> bool:
+    return row.low is not None and row.high is not None and not row.low <= 0 <= row.high and not row.margin
+
+
+def _subject(row: GapRow, reach: float) -> Subject:
+    picture = None
+    if row.in_points and row.estimate is not None:
+        cut_off = 0.0 - row.better.sign * row.margin if row.better else 0.0
+        picture = Picture(Interval.of(row), -reach, reach, row.digits, cut_off)
+    card = []
+    if row.parent:
+        card.append(("Part of", Cell(row.parent)))
+    if row.estimate is not None:
+        card.append(("Gap", Cell(stated(row, row.digits, signed=True), row.remarks)))
+    if row.improved is not None and row.regressed is not None:
+        card.append(("Items", Cell(f"{row.improved:,} improved and {row.regressed:,} regressed")))
+    return Subject(row.benchmark, row.verdict.replace("-", " "), tone_of(row.verdict), _reason(row), picture, card=card)
+
+
+def _reason(row: GapRow) -> str:
+    clauses = []
+    if row.baseline is not None and row.candidate is not None:
+        clauses.append(f"from {number(row.baseline, row.digits)} to {number(row.candidate, row.digits)}")
+    elif row.estimate is not None:
+        clauses.append(f"by {number(row.estimate, row.digits, signed=True)} points")
+    if clauses and row.remarks:
+        clauses[0] += f" ({row.remarks})"
+    if row.obstacle in WHY_UNDECIDED:
+        clauses.append(WHY_UNDECIDED[row.obstacle])
+    elif row.verdict is GapVerdict.UNDECIDED and row.detectable is not None:
+        clauses.append(f"a gap under {number(row.detectable, row.digits)} could be missed")
+    return f"{'; '.join(clauses).capitalize()}."
