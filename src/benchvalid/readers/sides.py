@@ -61,7 +61,7 @@ class Contestants:
     def of(cls, study: Study, labels: BenchmarkLabels | None, scorer: str | None) -> Self:
         study.tables = [_rereadable(table) for table in study.tables]
         with_subtasks = replace(study, logs=study.logs.with_subtasks() if study.logs else None)
-        scores = with_subtasks.scores(scorer, labels.chosen if labels else ())
+        scores = with_subtasks.scores(scorer, labels)
         grid = label_scores(scores, labels, report_guesses=False)
         contestants = cls(study, grid, labels, [*study.findings, *grid.scores.findings])
         contestants.findings += contestants._pooled_conditions()
