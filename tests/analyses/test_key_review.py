@@ -86,6 +86,106 @@ def test_the_keys_file_goes_back_as_it_is_and_keeps_edits(tmp_path, item, answer
         assert keys.read_bytes() == edited
 
 
+def keyed(**targets):
+    return pl.DataFrame({"item": list(targets), "target": list(targets.values())})
+
+
+@pytest.mark.parametrize("target", ["ok", "D", "1", "B or C", "purple"])
+@pytest.mark.parametrize("with_text", [True, False])
+def test_a_key_that_is_no_option_is_refused(target, with_text):
+    with pytest.raises(benchvalid.InputError, match=r"cannot be the key of item 'wrong'\. Write a letter from A to C"):
+        benchvalid.items(answered(QUIZ), text=text_of(QUIZ) if with_text else (), keys=keyed(wrong=target))
+
+
+@pytest.mark.parametrize(
+    ("keys", "fits", "misfit", "wanted"),
+    [
+        (range(12), "1/2", "ok", "a number"),
+        ([0, 1, 2] * 4, "2", "3", "one of 0, 1 and 2"),
+        (["yes", "no"] * 6, "No", "ok", "one of no and yes"),
+        ([f"town {n}" for n in range(12)], "a new town", "OK", "the right answer"),
+    ],
+)
+def test_without_options_a_key_must_look_like_the_others(keys, fits, misfit, wanted):
+    rows = pl.concat(answered({f"q{n}": [str(key)] * 4}, str(key)) for n, key in enumerate(keys))
+    assert one(benchvalid.items(rows, keys=keyed(q0=fits)), "summary")["keys_corrected"] == 1
+    with pytest.raises(benchvalid.InputError, match=f"Write {wanted}"):
+        benchvalid.items(rows, keys=keyed(q0=misfit))
+
+
+def test_one_item_under_two_spellings_cannot_have_two_keys():
+    with pytest.raises(benchvalid.InputError, match="different keys for one item"):
+        benchvalid.items(answered(QUIZ), keys=keyed(wrong="C", WRONG="B"))
+
+
+def test_each_round_counts_its_keys_moves_on_and_keeps_the_earlier_ones(cli, tmp_path):
+    quiz = {f"q{n:02}": "BBBB" for n in range(54)} | {f"easy{n}": "AAAA" for n in range(99)}
+    answered(quiz).write_csv(tmp_path / "answers.csv")
+
+    def fill_in(name, *targets):
+        sheet = pl.read_csv(tmp_path / "audit/labels" / name, infer_schema=False)
+        sheet = sheet.with_columns(sheet["target"].scatter(range(len(targets)), targets))
+        sheet.write_csv(tmp_path / "audit/labels" / name)
+        printed = cli("items", "answers.csv", "--keys", f"audit/labels/{name}", "--out", "audit", "--no-report").out
+        assert pl.read_csv(tmp_path / "audit/labels" / name, infer_schema=False).equals(sheet)
+        return " ".join(printed.split())
+
+    cli("items", "answers.csv", "--out", "audit", "--no-report")
+    said = fill_in("keys.csv", "B", "a", "B")
+    assert "You corrected 2 keys and confirmed 1 in quiz. To go on, fill in labels/keys-after-3.csv" in said
+    assert "You corrected 3 keys and confirmed 1" in fill_in("keys-after-3.csv", "B")
+    last = pl.read_csv(tmp_path / "audit/labels/keys-after-4.csv")
+    assert last["item"].to_list()[:50] == [f"q{n:02}" for n in range(4, 54)]
+    assert dict(last.drop_nulls("target")["item", "target"].rows()) == {"q00": "B", "q01": "a", "q02": "B", "q03": "B"}
+    moves = pl.read_csv(tmp_path / "audit/tables/moves.csv").filter(change="corrected-keys")
+    assert moves["new_score"].to_list() == pytest.approx([102 / 153] * 4)
+
+
+def test_a_new_folder_keeps_the_corrections_when_nothing_is_left_to_read(tmp_path):
+    result = benchvalid.items(answered({"wrong": "CCCC", "easy": "AAAA"}), keys=keyed(wrong="C"))
+    kept = pl.read_csv(result.save(tmp_path, report=False) / "labels/keys.csv")
+    assert kept["item", "target"].rows() == [("wrong", "C")]
+
+
+def with_keys(**keys_by_model):
+    """Every model answers as its own key says."""
+    return pl.DataFrame(
+        {"model": model, "benchmark": "quiz", "item": f"q{n}", "answer": key, "target": key, "score": 1}
+        for model, keys in keys_by_model.items()
+        for n, key in enumerate(keys)
+    )
+
+
+def test_keys_that_differ_between_models_are_flagged_and_can_be_settled():
+    rows = with_keys(a="ABCD" * 5, b="abcd" * 5, c="ACCD" + "ABCD" * 4)
+    result = benchvalid.items(rows)
+    assert one(result, "items", item="q1")["reason"].startswith("its key is 'C' for c, but 'B' for a and b")
+    assert one(result, "summary")["keys_differ"] == 1
+    assert [finding.code for finding in result.findings if finding.doubts_input] == ["keys-differ"]
+    assert one(result, "review", review=1)["key"] == "B or C"
+    settled = benchvalid.items(rows, keys=keyed(q1="B"))
+    assert one(settled, "moves", model="c", change="corrected-keys")["new_score"] == pytest.approx(0.95)
+
+
+@pytest.mark.parametrize("other", ["0123" * 5, ["(A)", "b.", " C", "D"] * 5, ["red", "green", "7", "blue"] * 5])
+def test_another_way_to_write_a_key_is_no_dispute(other):
+    assert not codes(benchvalid.items(with_keys(a="ABCD" * 5, b=other))) & {"keys-differ", "keys-reordered"}
+
+
+@pytest.mark.parametrize(("items", "moved", "flagged"), [(20, 7, 7), (20, 8, 0), (5, 4, 4), (5, 5, 0)])
+def test_options_that_each_run_shuffled_flag_no_item(items, moved, flagged):
+    result = benchvalid.items(with_keys(a="A" * items, b="B" * moved + "A" * (items - moved)))
+    assert one(result, "summary")["keys_differ"] == flagged
+    assert ("keys-reordered" in codes(result)) == (not flagged)
+
+
+def test_a_shuffled_run_hides_no_dispute_among_the_others_and_takes_no_correction():
+    rows = with_keys(a="DCBA" * 5, b="ABCD" * 5, c="ACCD" + "ABCD" * 4)
+    assert benchvalid.items(rows).tables["items"].filter(pl.col("flags").str.contains("differ"))["item"].item() == "q1"
+    with pytest.raises(benchvalid.InputError, match="options in several orders"):
+        benchvalid.items(rows, keys=keyed(q0="B"))
+
+
 def test_the_page_shows_the_text_as_text(tmp_path):
     benchvalid.items(answered(QUIZ), models=MODELS, text=text_of(QUIZ)).save(tmp_path)
     page = (tmp_path / "report.html").read_text()

@@ -156,3 +156,8 @@ def test_what_an_answer_rule_allows(rule, allowed, refused):
 )
 def test_the_rule_that_a_question_states(question, rule):
     assert rule_stated_in(question) is ANSWER_RULES.get(rule)
+
+
+def test_a_form_of_key_is_usual_from_nineteen_in_twenty():
+    cases = [(95, 100), (94, 100), (1, 1), (0, 0)]
+    assert [rules.is_usual_form(*case) for case in cases] == [True, False, True, False]

@@ -160,10 +160,14 @@ def _judge(case: Case) -> Assessment:
     return _plainly(reason)
 
 
+def _defects(row: SummaryRow) -> int:
+    return row.unanswerable + (row.keys_differ or 0) + row.suspect_key + row.duplicate
+
+
 def _item_defects(case: Case) -> Assessment:
     every_summary = (row for record in case.records("items") for row in record.rows_of(SummaryRow))
     summaries = [row for row in every_summary if among(row.benchmark, case.tasks)]
-    shares = {row.benchmark: (row.unanswerable + row.suspect_key + row.duplicate) / row.items for row in summaries}
+    shares = {row.benchmark: _defects(row) / row.items for row in summaries}
     worst, share = max(shares.items(), key=lambda entry: entry[1], default=("", 0.0))
     tested = [row.benchmark for row in summaries if row.keys_tested]
     all_keys_tested = all(among(task, tested) for task in case.tasks)

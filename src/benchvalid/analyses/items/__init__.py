@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from benchvalid.analyses.items.benchmark import Benchmark, benchmarks_of
-from benchvalid.analyses.items.defects import flag_constant, flag_unanswerable
+from benchvalid.analyses.items.corrections import take_corrections
+from benchvalid.analyses.items.defects import flag_constant, flag_differing_keys, flag_unanswerable
 from benchvalid.analyses.items.duplicates import flag_same_scores
 from benchvalid.analyses.items.flagged import flag_evidence
 from benchvalid.analyses.items.keys import KeyTests, flag_suspect_keys
@@ -24,6 +25,7 @@ from benchvalid.analyses.items.trials import trial_evidence
 from benchvalid.analyses.labels import label_evidence
 from benchvalid.analyses.ranks import rank_evidence
 from benchvalid.core.findings import Finding
+from benchvalid.core.key_disputes import dispute_findings
 from benchvalid.core.options.items import ItemsOptions
 from benchvalid.core.progress import with_progress
 from benchvalid.core.results.items_text import CopyRow
@@ -52,6 +54,8 @@ def audit_items(
     benchmarks = [*scored, *unscored_benchmarks(unscored, [benchmark.name for benchmark in scored])]
     answer_rules = match_rules(options.answer_rule, [benchmark.name for benchmark in benchmarks])
     corrections = match_keys(keys, grid.scores.items if grid else {})
+    for benchmark in scored:
+        take_corrections(benchmark, corrections.get(benchmark.name, ()))
 
     copies = flag_copies(benchmarks)
     key_tests = []
@@ -64,13 +68,13 @@ def audit_items(
     evidence = flag_evidence(benchmarks, key_tests, options.seed)
     evidence.add(review)
     evidence.findings += blank_keys_findings(keys)
-    evidence.findings[:0] = copies.findings
+    evidence.findings[:0] = [*dispute_findings([benchmark.disputes for benchmark in scored]), *copies.findings]
     evidence.tables |= copies.tables
     evidence.add(text_evidence(benchmarks, copies.rows_of(CopyRow)))
     evidence.add(shortcut_evidence(benchmarks))
     if grid is not None:
         evidence.add(model_evidence(grid, scored))
-        evidence.add(move_evidence(scored, corrections))
+        evidence.add(move_evidence(scored))
         evidence.add(trial_evidence(scored, unreduced))
         ranked = {benchmark.name: benchmark.matrix for benchmark in scored}
         scales = {benchmark.name: benchmark.scale for benchmark in scored}
@@ -102,6 +106,7 @@ def _flag_by_scores(benchmark: Benchmark, options: ItemsOptions) -> KeyTests:
     if not benchmark.has_scores:
         untested = np.full(len(benchmark.matrix.items), np.nan)
         return KeyTests(untested, untested)
+    flag_differing_keys(benchmark)
     flag_constant(benchmark)
     flag_same_scores(benchmark)
     return flag_suspect_keys(benchmark, options.false_discovery_rate, options.seed)

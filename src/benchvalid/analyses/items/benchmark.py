@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from benchvalid.core.items import Item, readings
+from benchvalid.core.key_disputes import KeyDisputes, key_disputes, plain_key
 from benchvalid.core.results.items import Cause, ItemFlag
 from benchvalid.core.scale import SHARE, Scale
 from benchvalid.core.scores import Grid, ItemMatrix
@@ -42,6 +43,10 @@ class Benchmark:
     """False where we put the choices in order, so that a key's position says nothing about the benchmark."""
     review: dict[int, tuple[int, str | None]] = field(default_factory=dict)
     """By the item's position, its rank in the key review and the key proposed for it."""
+    corrected: dict[str, str] = field(default_factory=dict)
+    """By item, the user's key, where a model was marked against another."""
+    confirmed: dict[str, str] = field(default_factory=dict)
+    """By item, the user's key, where it is the one that every model was marked against."""
 
     @classmethod
     def of_text(cls, name: str, items: Sequence[Item], *, order_is_published: bool = True) -> "Benchmark":
@@ -112,6 +117,13 @@ class Benchmark:
         return dict(logged.iter_rows()) | {name: item.target for name, item in self.text.items()}
 
     @cached_property
+    def disputes(self) -> KeyDisputes:
+        return key_disputes(self.name, self.replies.filter(pl.col("model").is_in(self.matrix.models)))
+
+    def given_key(self, item: str) -> str | None:
+        return self.corrected.get(item) or self.confirmed.get(item)
+
+    @cached_property
     def subsets(self) -> dict[str, str]:
         """By item, its name in the first grouping that divides the benchmark. It is blank for an item in none."""
         for names in self._groupings():
@@ -137,10 +149,7 @@ class Benchmark:
         for way in ("letter", "text", "index"):
             if way in ways:
                 return name_key(choices[ways[way]])
-        try:
-            return repr(float(name_key(written).rstrip(".")))
-        except ValueError:
-            return name_key(written).strip("().")
+        return plain_key(written)
 
 
 def benchmarks_of(grid: Grid, text: Mapping[str, Mapping[str, Item]]) -> Sequence[Benchmark]:

@@ -1,4 +1,4 @@
-"""Items that cannot be answered, or that tell no models apart."""
+"""Items that cannot be answered, that have several keys, or that tell no models apart."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from benchvalid.analyses.items.answer_rules import AnswerRule, rule_stated_in
 from benchvalid.analyses.items.benchmark import Benchmark, Reason
 from benchvalid.analyses.items.text_checks.rules import end_of_scale
 from benchvalid.core.items import Item
+from benchvalid.core.key_disputes import in_words
 from benchvalid.core.results.items import Cause, ItemFlag
 from benchvalid.core.text import count
 
@@ -23,6 +24,12 @@ def flag_constant(benchmark: Benchmark) -> None:
             end = end_of_scale(lowest[position], worst, best)
             if end:
                 benchmark.flag(position, end)
+
+
+def flag_differing_keys(benchmark: Benchmark) -> None:
+    for item, sides in benchmark.disputes.by_item.items():
+        reason = Reason(Cause.SEVERAL_KEYS, f"its key is {in_words(sides)}")
+        benchmark.flag(benchmark.positions[item], ItemFlag.KEYS_DIFFER, reason)
 
 
 def flag_unanswerable(benchmark: Benchmark, declared: AnswerRule | None) -> None:

@@ -78,7 +78,7 @@ _WORDING = {
         lambda row: row.all_pass,
     ),
 }
-"""A leak has its own finding, which names the other benchmark."""
+"""Leaks and differing keys have findings of their own, which name the other side."""
 
 
 def flag_evidence(benchmarks: Sequence[Benchmark], key_tests: Sequence[KeyTests], seed: int) -> Evidence:
@@ -119,6 +119,7 @@ def _items(benchmark: Benchmark, tests: KeyTests) -> pl.DataFrame:
         causes=whole(causes),
         review=whole([rank for rank, _ in review]),
         proposed_key=whole([key for _, key in review]),
+        given_key=whole([benchmark.given_key(item) for item in benchmark.matrix.items]),
     ).by_columns()
 
 
@@ -165,6 +166,9 @@ def _summary(benchmark: Benchmark, tests: KeyTests, seed: int, *, can_leak: bool
         reliability=_reliability(benchmark, seed),
         keys_tested=rules.keys_were_tested(tests.power),
         key_power=tests.power,
+        keys_differ=items_with(ItemFlag.KEYS_DIFFER) if benchmark.replies["target"].count() else None,
+        keys_corrected=len(benchmark.corrected),
+        keys_confirmed=len(benchmark.confirmed),
     )
 
 

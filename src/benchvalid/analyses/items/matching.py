@@ -102,12 +102,17 @@ def match_keys(keys: pl.DataFrame | None, matrices: Mapping[str, ItemMatrix]) ->
     if keys is None:
         return {}
     index = _Index(matrices)
-    corrections: dict[str, list[Correction]] = {}
+    given: dict[_Match, Correction] = {}
     for benchmark, item, target, place in keys.select("benchmark", "item", "target", "place").iter_rows():
         match = index.find(benchmark, item, place)
         if match is None:
             raise InputError(f"{place}: there are no scores for item '{item}'. Spell it as in the scores.")
-        corrections.setdefault(match.benchmark, []).append(Correction(match.item, target, place))
+        earlier = given.setdefault(match, Correction(match.item, target, place))
+        if earlier.target != target:
+            raise InputError(f"{earlier.place} and {place} give different keys for one item. Keep one.")
+    corrections: dict[str, list[Correction]] = {}
+    for match, correction in given.items():
+        corrections.setdefault(match.benchmark, []).append(correction)
     return corrections
 
 

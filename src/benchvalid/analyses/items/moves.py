@@ -1,7 +1,7 @@
 """How scores and ranks move when the items are repaired."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,12 +9,10 @@ import polars as pl
 from benchvalid.analyses.differences import stated_difference
 from benchvalid.analyses.items import rules
 from benchvalid.analyses.items.benchmark import Benchmark
-from benchvalid.analyses.items.matching import Correction
 from benchvalid.core.findings import Finding, Severity, finding_about
 from benchvalid.core.results.items import ItemFlag, MoveRow, Repair
 from benchvalid.core.tables import Evidence
 from benchvalid.core.text import Interval, count, listing
-from benchvalid.errors import InputError
 from benchvalid.stats.arrays import Floats, mean_of_defined
 from benchvalid.stats.ranks import places
 
@@ -25,11 +23,11 @@ _TIE_DIGITS = 9
 """Scores that are equal to this many decimals share a rank."""
 
 
-def move_evidence(benchmarks: Sequence[Benchmark], corrections: Mapping[str, Sequence[Correction]]) -> Evidence:
+def move_evidence(benchmarks: Sequence[Benchmark]) -> Evidence:
     evidence = Evidence()
     rows = []
     for benchmark in benchmarks:
-        for repair, new_scores in _repaired(benchmark, corrections.get(benchmark.name, ())):
+        for repair, new_scores in _repaired(benchmark):
             moves = _moves(benchmark, repair, new_scores)
             rows += moves
             if moves:
@@ -38,28 +36,23 @@ def move_evidence(benchmarks: Sequence[Benchmark], corrections: Mapping[str, Seq
     return evidence
 
 
-def _repaired(benchmark: Benchmark, corrections: Sequence[Correction]) -> Iterator[tuple[Repair, Floats]]:
+def _repaired(benchmark: Benchmark) -> Iterator[tuple[Repair, Floats]]:
     """Each repair that applies, with the models' scores after it."""
-    if corrections:
-        yield Repair.CORRECTED_KEYS, _corrected_scores(benchmark, corrections)
+    if benchmark.corrected:
+        yield Repair.CORRECTED_KEYS, _corrected_scores(benchmark)
     defective = [position for position, flags in benchmark.flagged.items() if flags.keys() - _NO_DEFECT]
     if defective:
         unflagged = np.delete(benchmark.means, defective, 1)
         yield Repair.WITHOUT_FLAGGED, mean_of_defined(unflagged.astype(float), 1)
 
 
-def _corrected_scores(benchmark: Benchmark, corrections: Sequence[Correction]) -> Floats:
+def _corrected_scores(benchmark: Benchmark) -> Floats:
     """Each model's score once its recorded answers are marked against the corrected keys."""
     means = benchmark.means.astype(float)
     row_of = {model: row for row, model in enumerate(benchmark.matrix.models)}
-    corrected_items = [correction.item for correction in corrections]
-    replies = benchmark.replies.drop_nulls("score").filter(pl.col("item").is_in(corrected_items))
-    for item, target, place in corrections:
+    replies = benchmark.replies.drop_nulls("score").filter(pl.col("item").is_in(list(benchmark.corrected)))
+    for item, target in benchmark.corrected.items():
         answers = replies.filter(item=item).select("model", "answer")
-        if answers["answer"].is_null().all():
-            raise InputError(
-                f"{place}: item '{item}' has no recorded answers to mark again. Give scores with an 'answer' column."
-            )
         key = benchmark.meaning(item, target)
         marks_of = defaultdict(list)
         for model, answer in answers.iter_rows():

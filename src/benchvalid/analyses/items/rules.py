@@ -22,6 +22,7 @@ NEGLIGIBLE_SHORTCUT = 0.1
 """A shortcut is absent when its whole interval lies less than this above chance."""
 MOST_CLASSES = 10
 FEWEST_ITEMS_PER_CLASS = 3
+LEAST_SHARE_OF_A_USUAL_FORM = 0.95
 
 
 def is_constant(lowest: float, highest: float, models: int) -> bool:
@@ -82,6 +83,11 @@ def is_far_above(gain: float, excess: float) -> bool:
 def is_classification(classes: int, items: int) -> bool:
     """Whether the targets are a few recurring labels, so that always giving the commonest is a shortcut."""
     return 1 < classes <= MOST_CLASSES and items >= classes * FEWEST_ITEMS_PER_CLASS
+
+
+def is_usual_form(keys_in_form: int, keys: int) -> bool:
+    """Whether so many keys are letters, say, that a corrected key must be one too."""
+    return keys > 0 and keys_in_form / keys >= LEAST_SHARE_OF_A_USUAL_FORM
 
 
 def shortcut_verdict(p_holm: float, low: float, high: float, chance: float) -> ShortcutVerdict:

@@ -15,6 +15,7 @@ class ItemFlag(Decision):
     """A reason to read an item. The most urgent comes first."""
 
     UNANSWERABLE = "unanswerable"
+    KEYS_DIFFER = "keys-differ"
     SUSPECT_KEY = "suspect-key"
     DUPLICATE = "duplicate"
     LEAKED = "leaked"
@@ -33,6 +34,7 @@ class Cause(StrEnum):
     TARGET_NOT_A_CHOICE = "target-not-a-choice"
     TARGET_BREAKS_RULE = "target-breaks-rule"
     TARGET_LONGER_THAN_ANSWERS = "target-longer-than-answers"
+    SEVERAL_KEYS = "several-keys"
     STRONG_MODELS_FAIL = "strong-models-fail"
     RIVAL_ANSWER = "rival-answer"
     SAME_TEXT = "same-text"
@@ -88,6 +90,8 @@ class ItemRow(TableRow, table="items"):
     """Its place in its benchmark's key review, where 1 is the first to read. Null if it has none."""
     proposed_key: str | None = None
     """The answer that the models' vote prefers to its key. Null if there is none."""
+    given_key: str | None = None
+    """The key that `--keys` gave it. Such an item has left the key review."""
 
 
 class SummaryRow(TableRow, table="summary"):
@@ -129,6 +133,12 @@ class SummaryRow(TableRow, table="summary"):
     """How many items have an option, such as "all of the above", that shuffling breaks. Null if none has options."""
     key_power: float | None = None
     """The share of planted wrong keys that the suspect-key test flags, from 0 to 1. Null if it could not be run."""
+    keys_differ: int | None = None
+    """How many items have one key in some models' results and another in the rest. Null without logged keys."""
+    keys_corrected: int = 0
+    """How many keys `--keys` changed."""
+    keys_confirmed: int = 0
+    """How many keys `--keys` gave as they already were."""
 
 
 class ModelFlagRow(TableRow, table="model_flags"):

@@ -7,6 +7,11 @@ from benchvalid.core.rows import TableRow
 KEYS_FILE = "labels/keys.csv"
 
 
+def next_keys_file(keys_so_far: int) -> str:
+    """Each round has a file of its own, since one that the user has edited is never replaced."""
+    return f"labels/keys-after-{keys_so_far}.csv" if keys_so_far else KEYS_FILE
+
+
 class ReviewBasis(StrEnum):
     """What puts a benchmark's items in order."""
 

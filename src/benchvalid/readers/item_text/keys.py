@@ -5,8 +5,6 @@ from collections.abc import Mapping
 import polars as pl
 
 from benchvalid.core.provenance import Source
-from benchvalid.core.text import listing
-from benchvalid.errors import InputError
 from benchvalid.readers.tables import TableSource, read_table
 
 _GUARDED_FORMULA = r"^'([=+\-@])"
@@ -27,8 +25,4 @@ def read_keys(source: TableSource, columns: Mapping[str, str]) -> tuple[pl.DataF
     )
     keys = keys.drop_nulls("target")
     keys = keys.with_columns(pl.col("benchmark", "item", "target").str.replace(_GUARDED_FORMULA, "$1"))
-    keys = keys.unique(["benchmark", "item", "target"], keep="first", maintain_order=True)
-    conflicting = keys.filter(pl.struct("benchmark", "item").is_duplicated())["place"].to_list()
-    if conflicting:
-        raise InputError(f"{listing(conflicting)} give different keys for one item. Keep one.")
     return keys, table.source

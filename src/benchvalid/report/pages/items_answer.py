@@ -42,6 +42,7 @@ def _faults(row: SummaryRow) -> dict[str, int]:
     """The flags that point to a broken item. One that is merely too easy or too hard is not among them."""
     counts = {
         "unanswerable": row.unanswerable,
+        "with keys that differ between models": row.keys_differ,
         "with a suspect key": row.suspect_key,
         "repeated": row.duplicate,
         "in another benchmark": row.leaked,

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from benchvalid.core.record import Record
-from benchvalid.core.results.items_review import KEYS_FILE, ReviewBasis, ReviewRow
+from benchvalid.core.results.items import SummaryRow
+from benchvalid.core.results.items_review import ReviewBasis, ReviewRow, next_keys_file
 from benchvalid.core.text import count, number
 from benchvalid.report.layout import Fragment, Section
 from benchvalid.report.listings import Shown, listed, saved
@@ -37,7 +38,7 @@ def review_section(record: Record) -> Section:
         return Section(_QUESTION)
     return Section(
         _QUESTION,
-        _reading(rows),
+        _reading(rows, record.rows_of(SummaryRow)),
         "This is a reading list, and not a verdict. Models agree on tempting wrong answers too, "
         "and a model that learnt the benchmark repeats its wrong keys.",
         shown=_cards(rows) if any(row.question for row in rows) else listed("", rows[: 2 * _IN_VIEW], _in_brief),
@@ -54,13 +55,20 @@ def review_section(record: Record) -> Section:
     )
 
 
-def _reading(rows: list[ReviewRow]) -> str:
+def _reading(rows: list[ReviewRow], summaries: list[SummaryRow]) -> str:
     bases = {row.basis for row in rows}
+    corrected = sum(row.keys_corrected for row in summaries)
+    given = corrected + sum(row.keys_confirmed for row in summaries)
     sentences = []
+    if given:
+        sentences.append(
+            f"The list goes on past the {count(given, 'key')} that you gave, with {corrected:,} corrected."
+        )
     if ReviewBasis.ANSWERS in bases:
         sentences.append(
             "The models vote with their answers. Better models count for more, and those of one family share a vote. "
-            f"To correct a key, fill in the target column of {KEYS_FILE} and pass the file back with --keys."
+            f"To correct or confirm a key, fill in the target column of {next_keys_file(given)} "
+            "and pass the file back with --keys."
         )
     if ReviewBasis.SCORES in bases:
         sentences.append("Where there is no vote, the list starts with the items on which stronger models do worst.")

@@ -144,6 +144,7 @@ def _counts(row: SummaryRow) -> dict[str, Shown]:
     from_scores: dict[str, Shown] = {
         "Models": row.models,
         "Families": row.families,
+        "Keys differ": row.keys_differ,
         "Suspect key": row.suspect_key,
         "Constant": row.constant,
         "All fail": row.all_fail,

@@ -10,7 +10,8 @@ from benchvalid.analyses.items.review import order, rules
 from benchvalid.analyses.items.review.votes import Votes, basis_of, count_votes
 from benchvalid.core.findings import Finding, Severity, finding_about
 from benchvalid.core.items import readings
-from benchvalid.core.results.items_review import KEYS_FILE, ReviewBasis, ReviewRow
+from benchvalid.core.results.items import ItemRow
+from benchvalid.core.results.items_review import ReviewBasis, ReviewRow, next_keys_file
 from benchvalid.core.tables import Evidence
 from benchvalid.core.text import count, listing
 
@@ -20,6 +21,7 @@ def review_keys(benchmarks: Sequence[Benchmark]) -> Evidence:
     evidence = Evidence()
     rows = []
     without_answers = []
+    keys_file = next_keys_file(sum(len(each.corrected) + len(each.confirmed) for each in benchmarks))
     for benchmark in benchmarks:
         if not benchmark.has_scores:
             continue
@@ -28,11 +30,12 @@ def review_keys(benchmarks: Sequence[Benchmark]) -> Evidence:
         if not listed:
             continue
         if listed[0].basis is ReviewBasis.ANSWERS:
-            evidence.findings.append(_vote_finding(benchmark, listed))
+            evidence.findings.append(_vote_finding(benchmark, listed, keys_file))
         else:
             without_answers.append(benchmark.name)
     if without_answers:
         evidence.findings.append(_scores_finding(without_answers))
+    evidence.findings[:0] = _given_keys_findings(benchmarks, keys_file)
     evidence.put(ReviewRow, rows)
     return evidence
 
@@ -45,6 +48,20 @@ def blank_keys_findings(keys: pl.DataFrame | None) -> list[Finding]:
     return [finding_about((), "no-corrections", "warning", message, remedy)]
 
 
+def _given_keys_findings(benchmarks: Sequence[Benchmark], keys_file: str) -> list[Finding]:
+    reviewed = [benchmark for benchmark in benchmarks if benchmark.corrected or benchmark.confirmed]
+    if not reviewed:
+        return []
+    corrected = sum(len(benchmark.corrected) for benchmark in reviewed)
+    confirmed = sum(len(benchmark.confirmed) for benchmark in reviewed)
+    done = f"corrected {count(corrected, 'key')}" + (f" and confirmed {confirmed:,}" if confirmed else "")
+    message = (
+        f"You {done} in {listing((benchmark.name for benchmark in reviewed), 3)}. "
+        f"To go on, fill in {keys_file}, which keeps what you gave and lists the next items."
+    )
+    return [finding_about("--keys", "keys-given", "result", message, evidence=ItemRow)]
+
+
 def _review(benchmark: Benchmark) -> list[ReviewRow]:
     votes = None
     if basis_of(benchmark) is ReviewBasis.ANSWERS:
@@ -52,12 +69,15 @@ def _review(benchmark: Benchmark) -> list[ReviewRow]:
         positions = order.by_votes(benchmark, votes).tolist()
     else:
         positions = order.by_scores(benchmark).tolist()
+    positions = [position for position in positions if not benchmark.given_key(benchmark.matrix.items[position])]
+    # An item with two keys has a wrong one for certain.
+    positions.sort(key=lambda position: benchmark.matrix.items[position] not in benchmark.disputes.by_item)
     for rank, position in enumerate(positions, 1):
         benchmark.review[position] = (rank, _proposed_key(benchmark, position, votes))
 
     disputed = order.is_disputed(benchmark)
     stronger_scores = order.stronger_scores(benchmark)
-    first = positions[: rules.list_length(len(positions))]
+    first = positions[: rules.list_length(len(benchmark.matrix.items))]
     return [_row(benchmark, position, votes, stronger_scores[position]) for position in first if disputed[position]]
 
 
@@ -95,6 +115,8 @@ def _row(benchmark: Benchmark, position: int, votes: Votes | None, stronger_scor
 
 
 def _key(benchmark: Benchmark, item: str) -> str | None:
+    if item in benchmark.disputes.by_item:
+        return " or ".join(sorted(benchmark.disputes.by_item[item]))
     text = benchmark.text.get(item)
     if text and text.key is not None and _can_be_lettered(text.choices):
         return ascii_uppercase[text.key]
@@ -123,7 +145,7 @@ def _options(choices: Sequence[str]) -> str | None:
     return "\n".join(lines) or None
 
 
-def _vote_finding(benchmark: Benchmark, listed: Sequence[ReviewRow]) -> Finding:
+def _vote_finding(benchmark: Benchmark, listed: Sequence[ReviewRow], keys_file: str) -> Finding:
     outvoted = sum(key is not None for _, key in benchmark.review.values())
     first = listing((row.item for row in listed[:3]), 3)
     message = f"The models' vote prefers another answer to the key on {count(outvoted, 'item')} of {benchmark.name}"
@@ -131,7 +153,7 @@ def _vote_finding(benchmark: Benchmark, listed: Sequence[ReviewRow]) -> Finding:
         message = f"The models' vote prefers no other answer to any key of {benchmark.name}"
     message += f". Read these first: {first}."
     remedy = (
-        f"Models also agree on mistakes, so read each item. Fill in {KEYS_FILE} in the output folder "
+        f"Models also agree on mistakes, so read each item. Fill in {keys_file} in the output folder "
         "and pass it back with --keys."
     )
     severity: Severity = "result" if outvoted else "info"

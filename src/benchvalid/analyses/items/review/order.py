@@ -28,12 +28,13 @@ def by_scores(benchmark: Benchmark) -> Ints:
 
 
 def is_disputed(benchmark: Benchmark) -> Bools:
-    """For each item, whether any model fell short of the best score there is."""
+    """For each item, whether any model fell short of the best score there is, or was marked against another key."""
     merit = benchmark.scale.direction.sign * benchmark.means
     best = float(np.nanmax(merit))
     if benchmark.matrix.binary and benchmark.scale.higher_is_better:
         best = 1
-    return np.asarray((merit < best).any(0))
+    has_several_keys = [item in benchmark.disputes.by_item for item in benchmark.matrix.items]
+    return np.asarray((merit < best).any(0) | np.array(has_several_keys))
 
 
 def stronger_scores(benchmark: Benchmark) -> Floats:

@@ -79,21 +79,13 @@ def _other_answers(benchmark: Benchmark, weights: Floats) -> dict[str, dict[str,
     votes = weights[rows] / np.maximum(benchmark.matrix.counts[rows, columns], 1)
     tally = replies.with_columns(votes=votes).group_by("item", "answer").agg(pl.col("votes").sum().round(9))
 
-    shuffled = _items_with_several_keys(benchmark)
+    # Where the keys differ, a pass does not stand for one answer, and a letter may not either.
+    several_keys = benchmark.disputes.reordered | benchmark.disputes.by_item.keys()
     answers: dict[str, dict[str, list[tuple[float, str]]]] = defaultdict(lambda: defaultdict(list))
     for item, answer, total in tally.iter_rows():
-        if item not in shuffled and _could_be_key(benchmark, item, answer):
+        if item not in several_keys and _could_be_key(benchmark, item, answer):
             answers[item][benchmark.meaning(item, answer)].append((total, answer))
     return answers
-
-
-def _items_with_several_keys(benchmark: Benchmark) -> set[str]:
-    """Their options were shown in several orders, so one letter does not stand for one answer."""
-    logged = benchmark.replies.select("item", "target").drop_nulls().unique()
-    meanings = defaultdict(set)
-    for item, target in logged.filter(pl.col("item").is_duplicated()).iter_rows():
-        meanings[item].add(benchmark.meaning(item, target))
-    return {item for item, keys in meanings.items() if len(keys) > 1}
 
 
 def _could_be_key(benchmark: Benchmark, item: str, answer: str) -> bool:
