@@ -51,7 +51,3 @@ def readings(written: str, choices: tuple[str, ...]) -> dict[str, int]:
     if index := re.fullmatch(r"([0-9]{1,3})(\.0)?", written.strip()):
         found["index"] = int(index[1])
     return {way: place for way, place in found.items() if place < len(choices)}
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -15,6 +16,8 @@ from benchvalid.readers.alpaca_eval import annotation_columns, holds_annotations
 from benchvalid.readers.implausible.grades import without_stray_grades
 from benchvalid.readers.implausible.sentinels import without_sentinels
 from benchvalid.readers.logs.walk import walk
+from benchvalid.readers.mappings import offering_mappings
+from benchvalid.readers.nested_verdicts import with_a_row_per_verdict
 from benchvalid.readers.roles import BENCHMARK, MODEL, SCORE
 from benchvalid.readers.rows import Stack, outcomes
 from benchvalid.readers.tables import TABLE_SUFFIXES, Table, TableSource, read_table
@@ -49,6 +52,13 @@ def read_judgements(
     *,
     need_two_scorers: bool = True,
 ) -> Judgements:
+    read = partial(_read_judgements, sources, duplicates, need_two_scorers=need_two_scorers)
+    return offering_mappings(read, sources, columns)
+
+
+def _read_judgements(
+    sources: Sequence[TableSource], duplicates: Duplicates, columns: Mapping[str, str], *, need_two_scorers: bool
+) -> Judgements:
     findings: list[Finding] = []
     opened = [each for source in sources for each in _open(source, columns, findings)]
     pairwise, frames, scored = [], [], []
@@ -78,7 +88,7 @@ def _open(
     if path is not None and path.is_dir():
         yield from _open_folder(path, columns, findings)
         return
-    table = read_table(source, expect=_EXPECTED, columns=columns)
+    table = with_a_row_per_verdict(read_table(source, expect=_EXPECTED, columns=columns))
     if not _holds_judgements(table):
         raise InputError(
             f"{table.name}: there is no 'winner' or 'scorer' column; the headers are {listing(table.headers, 12)}. "
@@ -98,6 +108,7 @@ def _open_folder(folder: Path, columns: Mapping[str, str], findings: list[Findin
         except InputError:
             skipped.append(f"{name} (unreadable)")
             continue
+        table = with_a_row_per_verdict(table)
         if _holds_judgements(table):
             opened.append((table, path))
         else:

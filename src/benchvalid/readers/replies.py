@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.provenance import Source
@@ -13,6 +14,7 @@ from benchvalid.readers import roles
 from benchvalid.readers.file_names import name_from_file
 from benchvalid.readers.item_text import choices_in, resolved_targets
 from benchvalid.readers.item_text.targets import named_options
+from benchvalid.readers.mappings import offering_mappings
 from benchvalid.readers.tables import Table, TableSource, read_table
 
 _STOPS = {
@@ -35,6 +37,12 @@ def read_replies(
     source: TableSource, columns: Mapping[str, str], findings: list[Finding] | None = None, *, need_target: bool = True
 ) -> tuple[list[Reply], Source]:
     """A row that is repeated whole counts once. What was taken for what is added to `findings`."""
+    return offering_mappings(partial(_read_replies, source, findings, need_target=need_target), [source], columns)
+
+
+def _read_replies(
+    source: TableSource, findings: list[Finding] | None, columns: Mapping[str, str], *, need_target: bool
+) -> tuple[list[Reply], Source]:
     table = read_table(source, expect=("model", "item", "reply", "target"), columns=columns)
     first_seen: dict[tuple[str, ...], tuple[int, Reply]] = {}
     for row, reply in enumerate(_replies_in(table, need_target=need_target)):

@@ -19,6 +19,7 @@ from benchvalid.readers.benchmark_files import holds_only_items
 from benchvalid.readers.condition_columns import holds_totals_by_prompt
 from benchvalid.readers.item_text import read_items
 from benchvalid.readers.judgements import is_pairwise
+from benchvalid.readers.nested_verdicts import with_a_row_per_verdict
 from benchvalid.readers.roles import MODEL
 from benchvalid.readers.scores import read_scores
 from benchvalid.readers.scores.read import label_option
@@ -175,6 +176,7 @@ class SurveyedTables:
 def _audit_for(table: Table) -> Audit:
     if table.find("interface"):
         return Audit.TRANSPORT
+    table = with_a_row_per_verdict(table)
     scorer = table.find("scorer")
     if is_pairwise(table) or (scorer and table.texts(scorer).n_unique() > 1):
         return Audit.JUDGE

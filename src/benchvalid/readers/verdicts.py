@@ -1,6 +1,6 @@
 """Tables of pairwise verdicts, under the headers and words that their publishers use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 import polars as pl
@@ -20,10 +20,13 @@ SECOND = ("second", "model_b", "model_2", "system_b", "system_2", "right")
 WINNER = ("winner", "verdict", "preferred", "preference", "choice")
 REPEAT = ("repeat", "epoch", "trial")
 ITEMS = (*ITEM, "prompt_id", "pair_id", "instruction", *LOOSE_ITEM)
-_JUDGE = ("judge", "judge_model", "annotator", "evaluator", "rater")
-_GOLD = ("gold", "gold_winner", "gold_label")
-_TIES = ("tie", "draw", "both", "equal", "neither", "tie (bothbad)", "tie (inconsistent)", "both_bad", "a=b")
-_SLOT_WORDS = {"first": (*FIRST[1:], "a", "a>b", "a>>b"), "second": (*SECOND[1:], "b", "b>a", "b>>a")}
+JUDGE = ("judge", "judge_model", "judge_name", "annotator", "evaluator", "rater")
+GOLD = ("gold", "gold_winner", "gold_label")
+_TIES = ("tie", "draw", "both", "equal", "neither", "tie (bothbad)", "tie (inconsistent)", "both_bad", "a=b", "b=a")
+_SLOT_WORDS = {
+    "first": (*FIRST, "a", "a>b", "a>>b", "b<a", "b<<a"),
+    "second": (*SECOND, "b", "b>a", "b>>a", "a<b", "a<<b"),
+}
 _WINNER_FLAGS = {"first": "winner_model_a", "second": "winner_model_b", "tie": "winner_tie"}
 _KEYS = ("judge", "item", "first", "second", "repeat")
 _FEWEST_REPEATED_BATTLES = 2
@@ -35,6 +38,14 @@ def optional_texts(table: Table, *names: str) -> pl.Series:
     if not header:
         return pl.Series([None] * table.height, dtype=pl.String)
     return table.texts(header)
+
+
+def slot_named(verdict: str | None, answers: Iterable[str]) -> str | None:
+    """'first' or 'second', if the verdict gives a position and is not the name of one of the answers."""
+    word = (verdict or "").lower()
+    if word in map(str.lower, answers):
+        return None
+    return next((slot for slot, words in _SLOT_WORDS.items() if word in words), None)
 
 
 def _optional_numbers(table: Table, *names: str) -> pl.Series:
@@ -52,7 +63,7 @@ def verdict_columns(table: Table, findings: list[Finding]) -> pl.DataFrame:
         "winner": _winners(table),
         "judge": _judges(table, findings),
         "item": table.names(table.require(*ITEMS)),
-        "gold": optional_texts(table, *_GOLD),
+        "gold": optional_texts(table, *GOLD),
         "repeat": optional_texts(table, *REPEAT),
         "first_length": _optional_numbers(table, "first_length", "length_a"),
         "second_length": _optional_numbers(table, "second_length", "length_b"),
@@ -61,7 +72,7 @@ def verdict_columns(table: Table, findings: list[Finding]) -> pl.DataFrame:
 
 
 def _judges(table: Table, findings: list[Finding]) -> pl.Series:
-    header = table.find(*_JUDGE)
+    header = table.find(*JUDGE)
     if header:
         return table.names(header)
     judge = PurePath(table.name).stem

@@ -1,0 +1,52 @@
+"""Cells that hold several results, each of which gets a row of its own."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from benchvalid.core.findings import finding_about
+from benchvalid.readers.item_text.literals import parse_literal
+from benchvalid.readers.tables import Table, header_key
+from benchvalid.readers.tables.frames import cell_text
+from benchvalid.readers.tables.sheet import stripped
+
+Entry = dict[str, object]
+"""One result's fields, by `header_key`."""
+
+
+def nested_columns(table: Table) -> Iterator[tuple[str, object]]:
+    """Each column that holds only lists or only objects, with its first value that is not empty."""
+    for header in table.headers:
+        written = table.texts(header).drop_nulls()
+        first = written.first()
+        if isinstance(first, str) and first.startswith(("[", "{")) and written.str.starts_with(first[0]).all():
+            yield header, next(filter(None, map(parse_literal, written)), None)
+
+
+def values_in(table: Table, header: str) -> list[object]:
+    return [None if cell is None else parse_literal(cell) for cell in table.texts(header)]
+
+
+def as_entry(value: object, bare: str) -> Entry:
+    """An object's fields, and those of the objects inside it. Any other value is the field `bare`."""
+    if not isinstance(value, dict):
+        return {bare: value}
+    inner = [each for each in value.values() if isinstance(each, dict)]
+    return {header_key(str(key)): field for fields in (*inner, value) for key, field in fields.items()}
+
+
+def with_a_row_each(table: Table, header: str, entries: Sequence[Sequence[Entry]]) -> Table:
+    """A row for each entry of each record. Where an entry has a field, it replaces the record's own."""
+    rows = [row for row, own in enumerate(entries) for _ in own]
+    flat = [entry for own in entries for entry in own]
+    outer = [name for name in table.headers if name != header and not name.startswith(f"{header}.")]
+    columns = {name: table.texts(name).gather(rows) for name in outer}
+    spelled = {header_key(name): name for name in outer}
+    for key in dict.fromkeys(key for entry in flat for key in entry):
+        name = spelled.get(header_key(key), key)
+        cells = stripped(pl.Series([cell_text(entry.get(key)) for entry in flat], dtype=pl.String))
+        columns[name] = cells.zip_with(pl.Series([key in entry for entry in flat]), columns.get(name, cells))
+    unpacked = table.derived(columns, rows)
+    message = f"{table.name}: each entry under '{header}' was read as a row, which makes {len(rows):,} rows."
+    unpacked.findings += (finding_about(table.name, "lists-unpacked", "info", message),)
+    return unpacked
