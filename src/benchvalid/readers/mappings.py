@@ -8,7 +8,7 @@ from typing import TypeVar
 from benchvalid.errors import InputError
 from benchvalid.readers.right_or_wrong import is_right_or_wrong
 from benchvalid.readers.streams import is_stream
-from benchvalid.readers.tables import STANDARD_INPUT, Table, TableSource
+from benchvalid.readers.tables import STANDARD_INPUT, Table, TableSource, header_key
 from benchvalid.readers.tables.numbers import is_missing
 from benchvalid.readers.tables.table import MissingColumnError
 
@@ -17,10 +17,14 @@ Read = TypeVar("Read")
 _MOST_TRIALS = 12
 """Each trial reads the input again."""
 _MOST_OFFERS = 4
-RENAME = "The file can be mended by adding or renaming a column."
+RENAME = "To mend the file, add that column or rename one."
 _UNTRIED = "Each column can also be named with --column ROLE=HEADER."
 _FRACTION = r"^-?\d*\.\d+%?$"
 _WORDED = ("model", "judge", "scorer", "question", "first", "second")
+_SPOKEN_FOR = (
+    *("model", "benchmark", "item", "score", "repeat", "question", "choices", "target", "answer", "reply"),
+    *("judge", "first", "second", "winner", "gold"),
+)
 _NEVER_FRACTIONS = ("item", "benchmark", "repeat")
 _MAY_HAVE_BLANKS = ("winner", "reply", "setup")
 """In these a blank says something. In any other it would cost its row."""
@@ -52,7 +56,8 @@ def offering_mappings(
     try:
         return read(columns)
     except MissingColumnError as missing:
-        unclear = UnclearRoleError(missing.table, missing.problem, {missing.role: missing.table.headers}, RENAME)
+        free = [header for header in missing.table.headers if header_key(header) not in _SPOKEN_FOR]
+        unclear = UnclearRoleError(missing.table, missing.problem, {missing.role: free}, RENAME)
     except UnclearRoleError as error:
         unclear = error
     if any(map(_is_used_up, sources)):

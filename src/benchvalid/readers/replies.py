@@ -13,6 +13,7 @@ from benchvalid.errors import InputError
 from benchvalid.readers import roles
 from benchvalid.readers.file_names import name_from_file
 from benchvalid.readers.item_text import choices_in, resolved_targets
+from benchvalid.readers.item_text.columns import target_column
 from benchvalid.readers.item_text.targets import named_options
 from benchvalid.readers.mappings import offering_mappings
 from benchvalid.readers.tables import Table, TableSource, read_table
@@ -63,11 +64,15 @@ def _read_replies(
 
 
 def _find(table: Table, role: str) -> str | None:
-    return table.find(role, *_SYNONYMS.get(role, ()))
+    header = table.find(role, *_SYNONYMS.get(role, ()))
+    # Where replies have been scored, an `answer` is what was taken out of the reply.
+    if role == "target" and header is None and not table.find(*roles.SCORE, "outcome"):
+        return target_column(table)
+    return header
 
 
 def _require(table: Table, role: str) -> str:
-    return table.require(role, *_SYNONYMS[role])
+    return _find(table, role) or table.require(role)
 
 
 def _names(table: Table, role: str) -> list[str]:

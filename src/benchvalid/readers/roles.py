@@ -65,7 +65,7 @@ SCORE = (
     "exact_match",
     "em",
 )
-REPEAT = ("repeat", "epoch", "trial", "trial_id", "trial_index", "attempt", "repetition", "rollout")
+REPEAT = ("repeat", "epoch", "trial", "trial_id", "trial_index", "attempt", "repetition", "rollout", "seed")
 
 SCAFFOLD = ("scaffold", "scaffolding", "scaffold_name", "agent_scaffold")
 AGENT = ("agent", "agent_name")
@@ -73,6 +73,15 @@ TOOLS = ("tools", "toolset")
 EFFORT = ("effort", "reasoning_effort", "thinking_effort")
 CONFIGURATION = (SCAFFOLD, AGENT, TOOLS, EFFORT)
 """Rows of one model that differ in any of these are different candidates."""
+
+SHOTS = ("shots", "shot", "n_shots", "n_shot", "num_shots", "k_shot", "#_shots", "num_fewshot", "few_shot", "few_shots")
+SETUP = ("setup", "setting", "eval_setting")
+NUMBERED_SETTINGS = ("temperature", "top_p", "max_tokens", "max_new_tokens", "thinking_budget", "reasoning_budget")
+WORDED_SETTINGS = (
+    *("cot", "chain_of_thought", "thinking", "reasoning", "mode", "method", "config", "configuration", "decoding"),
+    *("prompting", "prompt_style", "prompt_type", "chat_template", "edit_format", "precision", "quantization", "dtype"),
+)
+"""These four say how a benchmark was run. They part a model's rows only where those differ on one benchmark."""
 
 FAMILY = ("family", "model_family")
 RELEASE_DATE = ("release_date", "released", "date_released", "release")

@@ -35,6 +35,8 @@ MOST_CHOICES = 26
 """One for each letter."""
 
 _CHOICE_PREFIXES = ("", "option", "options", "choice", "choices", "ans", "answer", "sol", "ending", "op")
+_GOLD = ("target", "gold", "gold_answer", "gold_label", "ground_truth", "correct_answer", "expected_answer", "label")
+_NEARLY_ALL = 0.9
 _WITHHELD = ("[]", "{}", "-1", "?", "-", "N/A", "NaN", "nan", "None", "null", "hidden")
 _OUTPUT = re.compile(
     r"""(model|llm|pred|predicted|extracted|parsed|generated|raw|filtered)(answer|choice|label|option|letter|text)s?
@@ -63,7 +65,8 @@ def target_column(table: Table) -> str | None:
     mapped = table.find("target")
     if mapped and header_key(mapped) != "target":  # named with --column
         return mapped
-    headers = filter(None, map(table.find, TARGET))
+    given = _answer_of_a_model(table)
+    headers = (header for header in map(table.find, TARGET) if header and header != given)
     filled = {header: (~table.texts(header).is_in(_WITHHELD)).sum() for header in headers}
     if filled:
         return next(header for header in filled if 2 * filled[header] >= max(filled.values()))
@@ -74,7 +77,22 @@ def target_column(table: Table) -> str | None:
 
 def output_columns(table: Table) -> list[str]:
     """The columns whose headers say that they hold what a model answered, and not which model it was."""
-    return [header for header in table.headers if _OUTPUT.fullmatch(header_key(header)) and table.find(header)]
+    named = [header for header in table.headers if _OUTPUT.fullmatch(header_key(header)) and table.find(header)]
+    if named and target_column(table) is None:
+        # With no key to compare them to, numbers under 'Generation' or 'Completion' are scores.
+        return [header for header in named if (table.numeric_share(header) or 0) < 0.5]
+    return [*filter(None, [_answer_of_a_model(table)]), *named]
+
+
+def _answer_of_a_model(table: Table) -> str | None:
+    """An `answer` beside a `gold` or a `label`, in the same few classes, that is sometimes right and sometimes not."""
+    answer, gold = table.find("answer"), table.find(*_GOLD)
+    if not (answer and gold) or table.texts(gold).has_nulls():
+        return None
+    keys, given = table.texts(gold), table.texts(answer).drop_nulls()
+    if 2 * keys.n_unique() > table.height or given.is_in(keys.implode()).sum() <= _NEARLY_ALL * len(given):
+        return None
+    return answer if 0 < (table.texts(answer) == keys).sum() < len(given) else None
 
 
 def choice_columns(table: Table) -> list[str]:

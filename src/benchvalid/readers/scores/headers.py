@@ -10,6 +10,7 @@ from benchvalid.core.scores import NOT_LISTED
 from benchvalid.core.text import listing, name_key
 from benchvalid.readers import roles
 from benchvalid.readers.catalogue import lookup
+from benchvalid.readers.scores.overheads import COST_OR_SPEED, overhead_in
 
 MODEL, BENCHMARK, ITEM, SCORE = roles.MODEL, roles.BENCHMARK, roles.ITEM, roles.PLAIN_SCORE
 EXPECTED = (*MODEL, *BENCHMARK, *SCORE, *ITEM)
@@ -19,7 +20,8 @@ AS_FAMILY = "used as the model family"
 AS_DATE = "used as the release date"
 AS_SETTING = "used to tell one model's candidates apart"
 AS_DIRECTION = "used as the direction of each benchmark"
-_USED = (AS_FAMILY, AS_DATE, AS_SETTING, AS_DIRECTION)
+AS_REPEAT = "used to tell one model's repeats apart, which were averaged"
+_USED = (AS_FAMILY, AS_DATE, AS_SETTING, AS_DIRECTION, AS_REPEAT)
 _REPORTED_ELSEWHERE = (NOT_LISTED, *_USED)
 _SAMPLE = 60
 
@@ -32,17 +34,13 @@ _REASONS = {
     "a size": r"((model|active|total|n|num|number of|no of|log|log10|training|train|pre ?training) )*"
     r"(size|params?|parameters?|param(eter)? count|flops?|compute|tokens|data size|layers)( (in )?([bmt]|billions?))?"
     r"|(context|ctx)( len| length| window| size)?|(hidden|vocab|(training )?dataset|file) size"
-    r"|(max|input|output) tokens|v?ram( gb)?|(gpu|peak) memory|memory gb"
-    r"|(avg|average|mean|median) ((input|output|prompt|completion|response|answer) )?(tokens?|length|len|words)"
-    r"|(total )?(prompt|completion|reasoning|thinking) tokens",
-    "a setting of the run": r"temperature|top [pk]|batch size|learning rate|(training |global )?(steps?|epochs?)",
+    r"|max tokens|v?ram( gb)?|(gpu|peak) memory|memory gb",
+    "a setting of the run": r"temperature|top [pk]|batch size|learning rate|(training |global )?(steps?|epochs?)"
+    r"|(thinking|reasoning) budget",
     "a date": r"(\w+ )*(date|year|timestamp|cutoff)|released?|created( at)?|updated( at)?"
     r"|date (of )?(release|released|added|created|published|submitted|evaluated|updated|tested)",
-    "a cost or speed": r"((input|output|total|co2|avg|mean|median|blended) )?"
-    r"(cost|price|latency|speed|throughput|runtime|time)"
-    r"( usd| ms| s| per .*)?|(output )?tokens (per )?(s|sec|second)|(input|output) (per )?1[mk]( tokens)?"
-    r"|seconds( per .*)?",
-    "a count": r"n|count|votes|likes|downloads|hub|(\w+ )?seed|version|(n |num )?(few ?)?shots?"
+    COST_OR_SPEED: r"speed( per .*)?|(input|output) (per )?1[mk]( tokens)?",
+    "a count": r"n|count|votes|likes|downloads|hub|(\w+ )?seed|version|(n |num |k )?(few ?)?shots?"
     r"|(\w+ )?(samples|games)|(n|num|number of) (items|examples|questions)|\w+ n"
     r"|(n|num|number of) (wins|draws|ties|losses|battles|votes|total|tasks|runs|trials)( base)?|test cases",
     "a direction": r"(higher|lower) (is )?better|better|polarity|direction",
@@ -58,12 +56,14 @@ _ARROW = re.compile(r"\s*[(\[]?(?:[↓⬇▼↑⬆▲]|(?:lower|higher) is bette
 
 @lru_cache(maxsize=16384)
 def non_score_reason(header: str) -> str | None:
-    """Why a column so headed is no benchmark. The whole header must match, so 'MMLU average' stays one."""
+    """Why a column so headed is no benchmark. 'MMLU average' stays one, while 'MMLU latency' does not."""
     if _BRACKETED_ERROR.search(header):
         return "a margin of error"
     bare = re.sub(r"\(.*?\)|\[.*?\]", " ", name_key(header)).strip() or name_key(header)
     words = " ".join(re.findall(r"[^\W_]+", bare))
-    return next((reason for reason, pattern in _PATTERNS.items() if pattern.fullmatch(words)), None)
+    return next((reason for reason, pattern in _PATTERNS.items() if pattern.fullmatch(words)), None) or overhead_in(
+        header
+    )
 
 
 class Listed:

@@ -4,22 +4,29 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
+import polars as pl
+
 from benchvalid.core.text import name_key
-from benchvalid.readers.roles import MODEL, PLAIN_SCORE
-from benchvalid.readers.scores.candidates import model_column
-from benchvalid.readers.scores.headers import Listed, benchmark_share
+from benchvalid.readers.roles import MODEL, PLAIN_SCORE, SHOTS
+from benchvalid.readers.scores.candidates import configuration_columns, model_column
+from benchvalid.readers.scores.headers import SUMMARY, Listed, benchmark_share, non_score_reason
 from benchvalid.readers.scores.main_number import Fit, fit, main_number, names_only_a_metric, number_columns
 from benchvalid.readers.scores.records import Records
 from benchvalid.readers.tables import Table, header_key
 
-_PROVENANCE = ("source", "source_link", "source_url", "reference", "citation", "reported_by", "shots", "num_fewshot")
+_SOURCE = ("source", "source_link", "source_url", "reference", "citation", "reported_by")
 _MOST_COLUMNS = 100
 """A table with more columns than this is a grid or an item matrix."""
 
 
+def source_column(table: Table) -> str | None:
+    """A table that has one collects scores from several places, so that a model may have several."""
+    return table.find(*_SOURCE)
+
+
 def cites_reports(table: Table) -> bool:
-    """Whether the table collects scores from several places or settings, so that a model may have several."""
-    return table.find(*_PROVENANCE) is not None
+    """Whether the rows are reports, each with its source or its shots, none of which is the true score."""
+    return bool(source_column(table) or table.find(*SHOTS))
 
 
 def find_leaderboards(tables: Sequence[Table], listed: Listed) -> list[Records]:
@@ -33,6 +40,7 @@ def find_leaderboards(tables: Sequence[Table], listed: Listed) -> list[Records]:
         ]
     else:
         chosen = [table for table in plain if _is_plainly_one_benchmark(table, numbers[table], listed)]
+        chosen += [table for table in possible if table not in plain and _is_no_grid(table, numbers[table], listed)]
 
     usage = Counter(header_key(header) for table in chosen for header in table.headers)
     found = []
@@ -81,6 +89,19 @@ def _is_plainly_one_benchmark(table: Table, numbers: Sequence[str], listed: List
         return bool(score) or cites_reports(table)
     # Beside a plain score, headers such as 'Elo' and 'Win rate' are further measures of the same thing.
     return bool(score) and all(map(names_only_a_metric, numbers))
+
+
+def _is_no_grid(table: Table, numbers: Sequence[str], listed: Listed) -> bool:
+    """Whether a table without a plain score is one benchmark's all the same: it has only a total, or lists reports."""
+    is_named = benchmark_share([PurePath(table.name).stem], listed)
+    if all(non_score_reason(header) == SUMMARY for header in numbers):
+        return bool(is_named or source_column(table))
+    model = model_column(table) or ""
+    candidates = pl.DataFrame(
+        [table.texts(header) for header in (model, *configuration_columns(table, model).values())]
+    )
+    is_repeated = candidates.drop_nulls(model).is_duplicated().any()
+    return bool(is_named and source_column(table) and is_repeated and min(map(fit, numbers)) < Fit.UNKNOWN)
 
 
 def _shared_model_column(table: Table, usage: Counter[str]) -> str | None:

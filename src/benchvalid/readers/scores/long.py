@@ -13,9 +13,11 @@ from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.runs import SLICE
 from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import count, listing
+from benchvalid.errors import InputError
 from benchvalid.readers.directions import direction_headers
 from benchvalid.readers.implausible.sentinels import without_sentinels
 from benchvalid.readers.mappings import column_flag
+from benchvalid.readers.right_or_wrong import is_right_or_wrong
 from benchvalid.readers.roles import CONFIGURATION, FAMILY, RELEASE_DATE
 from benchvalid.readers.rows import one_row_per_key, outcomes
 from benchvalid.readers.scores.candidates import (
@@ -26,15 +28,24 @@ from benchvalid.readers.scores.candidates import (
     model_names,
 )
 from benchvalid.readers.scores.headers import Listed, non_score_reason
-from benchvalid.readers.scores.leaderboards import cites_reports
+from benchvalid.readers.scores.leaderboards import cites_reports, source_column
 from benchvalid.readers.scores.merge import ConflictError, Part
 from benchvalid.readers.scores.model_facts import model_facts
 from benchvalid.readers.scores.outputs import answer_and_key
+from benchvalid.readers.scores.overheads import overhead_in
 from benchvalid.readers.scores.path_names import PathNames, names_from_paths
 from benchvalid.readers.scores.records import Records, refuse_missed_column
 from benchvalid.readers.scores.rows import parts_from_rows
+from benchvalid.readers.scores.setups import (
+    PICK_ONE,
+    SETTINGS,
+    setup_cells,
+    setup_columns,
+    with_namesakes_apart,
+    with_setups_apart,
+)
 from benchvalid.readers.scores.statements import METRIC, metric_from, statements
-from benchvalid.readers.tables import Table, header_key
+from benchvalid.readers.tables import Table, header_key, one_spelling
 
 _DETAILS = ("item_family", "outcome", "answer", "target", "scorer", SLICE)
 _SETTINGS = [names[0] for names in CONFIGURATION]
@@ -52,7 +63,7 @@ def read_long(
     findings += _roles_findings(all_records, from_paths)
     frames, notes = [], []
     for number, records in enumerate(all_records):
-        frame, note = _typed_rows(records, from_paths.get(records.table, PathNames()), listed)
+        frame, note = _typed_rows(records, from_paths.get(records.table, PathNames()), listed, duplicates)
         frames.append(frame.with_columns(table=pl.lit(number, pl.UInt32)))
         notes.append(note)
     rows = pl.concat(frames, how="diagonal")
@@ -60,6 +71,10 @@ def read_long(
     rows = rows.with_columns(model=candidates).drop(_SETTINGS, strict=False)
     rows, codes = without_sentinels(rows, listed.ranges)
     findings += codes
+    by_setup, about_setups = with_setups_apart(rows)
+    findings += about_setups
+    notes = _with_facts_shared(notes, rows["model"], by_setup)
+    rows = rows.with_columns(model=by_setup).drop(SETTINGS)
     if duplicates == "refuse":
         rows, averaged = _with_reports_averaged(rows, all_records)
         findings += averaged
@@ -80,6 +95,22 @@ def read_long(
     return [*parts, *map(Part.of, notes)]
 
 
+def _with_facts_shared(notes: list[Scores], models: pl.Series, candidates: pl.Series) -> list[Scores]:
+    """Each of a model's setups has its family and release date."""
+    pairs = pl.DataFrame({"model": models, "candidate": candidates}).filter(models != candidates).unique().rows()
+    return [
+        replace(
+            note,
+            families={**note.families, **{new: note.families[old] for old, new in pairs if old in note.families}},
+            release_dates={
+                **note.release_dates,
+                **{new: note.release_dates[old] for old, new in pairs if old in note.release_dates},
+            },
+        )
+        for note in notes
+    ]
+
+
 def _with_nameless_rows_joined(notes: Sequence[Scores]) -> list[Scores]:
     """One warning for many files' rows without a model, which would bury the others. Each file keeps a note."""
     files = [finding.subject for note in notes for finding in note.findings if finding.code == NAMELESS]
@@ -95,7 +126,9 @@ def _with_nameless_rows_joined(notes: Sequence[Scores]) -> list[Scores]:
     return [*quieter, Scores((), (), np.empty((0, 0)), findings=(warning,))]
 
 
-def _typed_rows(records: Records, from_path: PathNames, listed: Listed) -> tuple[pl.DataFrame, Scores]:
+def _typed_rows(
+    records: Records, from_path: PathNames, listed: Listed, duplicates: Duplicates
+) -> tuple[pl.DataFrame, Scores]:
     """The rows, and a `Scores` without values for all else that the table says."""
     table = records.table
     findings: list[Finding] = []
@@ -118,6 +151,11 @@ def _typed_rows(records: Records, from_path: PathNames, listed: Listed) -> tuple
         scored = kept & columns["outcome"].ne_missing("errored")
     settings = configuration_columns(table, records.model)
     columns |= {role: configuration_cells(table, role, header) for role, header in settings.items()}
+    are_totals = not (records.item or "repeat" in columns)
+    keep_setups_apart = not (are_totals and duplicates in PICK_ONE)
+    if keep_setups_apart:
+        remarks = filter(None, (records.score, table.find("name"), table.find("notes", "note"))) if are_totals else ()
+        columns |= setup_cells(table, records.headers, list(remarks))
     values = table.numbers(records.score, within=benchmarks.fill_null(""), rows=scored, flags=True)
     rows = pl.DataFrame({"model": models, "benchmark": benchmarks, "score": values, **columns})
     if records.leaderboard:
@@ -125,11 +163,14 @@ def _typed_rows(records: Records, from_path: PathNames, listed: Listed) -> tuple
         candidates, split = as_candidates(rows, table.name)
         rows = rows.with_columns(model=candidates).drop(_SETTINGS, strict=False)
         findings += split
+        if keep_setups_apart and (source := source_column(table)):
+            rows = rows.with_columns(with_namesakes_apart(table, rows, source))
 
-    family, released = table.find(*FAMILY), table.find(*RELEASE_DATE)
+    family, released = table.find(*FAMILY), table.find(*RELEASE_DATE) or _date_of_each_model(records)
     families, dates = model_facts(table, as_candidates(rows, table.name)[0], family, released)
     used = {records.model, records.benchmark, records.score, family, released, table.find(*METRIC)}
     used |= {*optional.values(), *settings.values(), *direction_headers(table)}
+    used |= set(setup_columns(table, records.headers).values())
     unused = [header for header in table.headers if header not in used]
     if unused:
         message = f"{table.name}: these columns were not used: {listing(map(repr, unused), 12)}."
@@ -146,6 +187,19 @@ def _typed_rows(records: Records, from_path: PathNames, listed: Listed) -> tuple
         sources=(table.source,),
     )
     return rows.with_row_index("row").filter(kept), notes
+
+
+def _date_of_each_model(records: Records) -> str | None:
+    """A bare `date` is the day of release if each model has one, over several benchmarks."""
+    table, header = records.table, records.table.find("date")
+    if not (header and records.model and records.benchmark) or records.item:
+        return None
+    try:
+        rows = pl.DataFrame({"model": one_spelling(table.texts(records.model)), "date": table.dates(header)})
+    except InputError:
+        return None
+    models = rows["model"].n_unique()
+    return header if rows.n_unique() == models < table.height and rows["date"].n_unique() > 1 else None
 
 
 def _optional_headers(records: Records) -> dict[str, str]:
@@ -169,12 +223,25 @@ def _benchmarks(
     left_out = {}
     for name in written:
         reason = non_score_reason(listed.name(name)) if records.benchmark else None
+        # A task may be called 'count-dataset-tokens'. Its scores of 0 and 1 show that it is one.
+        if reason and overhead_in(name) and is_right_or_wrong(table, records.score, names == name):
+            reason = None
         if name not in listed and (reason or listed):
             left_out[name] = reason or NOT_LISTED
     benchmarks = names.replace({name: None if name in left_out else listed.name(name) for name in written})
+    if measure := table.find(*METRIC):
+        measures = table.texts(measure)
+        overheads = {name: reason for name in measures.drop_nulls().unique().sort() if (reason := overhead_in(name))}
+        is_score = ~measures.is_in(list(overheads)).fill_null(False)
+        # A benchmark that the user lists stays, even if an overhead is all that it measures.
+        is_score |= names.is_in([name for name in written if name in listed]) & ~names.is_in(
+            names.filter(is_score).implode()
+        )
+        names, benchmarks = (cells.zip_with(is_score, cells.clear(table.height)) for cells in (names, benchmarks))
+        left_out |= overheads
 
     said = statements(table, names, records.score)
-    return benchmarks, left_out, {listed.name(name): metric_from(name, said[name], listed) for name in written}
+    return benchmarks, left_out, {listed.name(name): metric_from(name, said[name], listed) for name in said}
 
 
 def _with_reports_averaged(rows: pl.DataFrame, all_records: Sequence[Records]) -> tuple[pl.DataFrame, list[Finding]]:
@@ -190,7 +257,7 @@ def _with_reports_averaged(rows: pl.DataFrame, all_records: Sequence[Records]) -
     widest = differing.sort(gap, descending=True, maintain_order=True).row(0, named=True)
     message = (
         f"{count(differing.height, 'score')} on {listing(differing['benchmark'].unique(maintain_order=True))} had "
-        "several reported values, as from different sources or numbers of shots, and their mean was taken. "
+        "several reported values, as from different sources, and their mean was taken. "
         f"The widest range is {widest['low']:g} to {widest['high']:g}, for {widest['model']} on {widest['benchmark']}."
     )
     remedy = "Keep only comparable rows, or choose with --duplicates max or --duplicates last."
@@ -202,10 +269,11 @@ def _with_reports_averaged(rows: pl.DataFrame, all_records: Sequence[Records]) -
 def _refuse_missed_role(records: Records) -> None:
     roles = {"item": records.item, "model": records.model, "benchmark": records.benchmark, "repeat": records.repeat}
     others = [records.table.find("scorer"), *configuration_columns(records.table, records.model).values()]
+    others += setup_columns(records.table, records.headers).values()
     keys = [header for header in (*roles.values(), *others) if header]
     vacant = [role for role, header in roles.items() if header is None]
     details = [header for role, header in _optional_headers(records).items() if role in _DETAILS]
-    if vacant:
+    if vacant and not (records.leaderboard and cites_reports(records.table)):
         refuse_missed_column(records.table, keys, [records.score, *details], vacant)
 
 

@@ -19,10 +19,7 @@ _FILLER_WORDS = {
     *("%", "percent", "percentage", "pct", "rate", "is", "at", "1", "norm", "test"),
     *("metrics", "metric", "results", "scores"),
 }
-_NO_SCORE_WORDS = {
-    *("cost", "costs", "price", "latency", "duration", "seconds", "tokens", "steps"),
-    *("ci", "stderr", "uuid", "id", "version"),
-}
+_NO_SCORE_WORDS = {"steps", "ci", "stderr", "uuid", "id", "version"}
 _WELL_FILLED = 0.8
 """A column with fewer values than this share of the fullest one's is passed over."""
 _CROWDED_TOP = 0.25

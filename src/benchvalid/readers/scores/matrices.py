@@ -10,6 +10,7 @@ from benchvalid.core.scores import NOT_LISTED, ItemMatrix, Scores
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
 from benchvalid.readers.implausible.sentinels import blank_sentinels
+from benchvalid.readers.right_or_wrong import is_right_or_wrong
 from benchvalid.readers.roles import FAMILY, ITEM, MODEL, RELEASE_DATE
 from benchvalid.readers.scores.candidates import configuration_columns
 from benchvalid.readers.scores.headers import (
@@ -21,9 +22,12 @@ from benchvalid.readers.scores.headers import (
     non_score_reason,
 )
 from benchvalid.readers.scores.item_matrix import model_means
+from benchvalid.readers.scores.leaderboards import source_column
 from benchvalid.readers.scores.main_number import names_only_a_metric
 from benchvalid.readers.scores.merge import Part
 from benchvalid.readers.scores.model_facts import model_facts
+from benchvalid.readers.scores.overheads import overhead_in
+from benchvalid.readers.scores.setups import setup_columns
 from benchvalid.readers.scores.wide import label_column, model_rows, one_row_each
 from benchvalid.readers.tables import Table
 
@@ -45,10 +49,12 @@ def is_matrix(table: Table, listed: Listed, *, in_folder: bool) -> bool | None:
     numbered = 2 * sum(bool(_ITEM_NAME.fullmatch(header)) for header in sample) > len(sample)
     if not in_folder:
         return numbered and _is_binary(table, sample)
-    if numbered or table.headers[0] == table.find(*ITEM):
+    if numbered:
         return True
+    if table.headers[0] == table.find(*ITEM):
+        return any(table.numeric_share(header) != 0 or is_right_or_wrong(table, header) for header in sample)
     name = benchmark_name(table)
-    if any(map(names_only_a_metric, sample)):
+    if any(map(names_only_a_metric, sample)) or (source_column(table) and not _is_binary(table, sample)):
         return False
     if name in listed or _is_binary(table, sample):
         return True
@@ -62,6 +68,14 @@ def _is_binary(table: Table, headers: tuple[str, ...]) -> bool:
     return 4 * sum(bool(values) and values <= _BINARY for values in columns) > 3 * len(columns)
 
 
+def _not_an_item(table: Table, header: str) -> str | None:
+    """A task may be called 'count-dataset-tokens'. Its scores of 0 and 1 show that it is one."""
+    reason = non_score_reason(header)
+    if reason and overhead_in(header) and len(re.findall(r"[^\W_]+", header)) > 1 and is_right_or_wrong(table, header):
+        return None
+    return reason
+
+
 def read_matrix(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -> Part:
     benchmark = benchmark_name(table)
     if listed and benchmark not in listed:
@@ -70,11 +84,12 @@ def read_matrix(table: Table, listed: Listed, duplicates: Duplicates = "refuse")
         table = table.transposed(label, [header for header in table.headers if header != label])
     else:
         label = label_column(table)
-    names, _, skipped = model_rows(table, label)
+    names, _, skipped = model_rows(table, label, keep_setups_apart=True)
     family, released = table.find(*FAMILY), table.find(*RELEASE_DATE)
     described = {family: AS_FAMILY, released: AS_DATE}
     described |= dict.fromkeys(configuration_columns(table, label).values(), AS_SETTING)
-    reasons = {header: described.get(header) or non_score_reason(header) for header in table.headers}
+    described |= dict.fromkeys(setup_columns(table, [label]).values(), AS_SETTING)
+    reasons = {header: described.get(header) or _not_an_item(table, header) for header in table.headers}
     reasons |= dict.fromkeys(table.unnamed, "no header")
     left_out = {header: reason for header, reason in reasons.items() if header != label and reason}
     items = [header for header in table.headers if header != label and header not in left_out]

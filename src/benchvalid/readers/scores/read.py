@@ -24,6 +24,7 @@ from benchvalid.readers.scores.candidates import model_column
 from benchvalid.readers.scores.folders import as_folder, folder_contents, skipped_findings
 from benchvalid.readers.scores.headers import EXPECTED, Listed, left_out_findings, non_score_reason
 from benchvalid.readers.scores.leaderboards import find_leaderboards
+from benchvalid.readers.scores.listed_scores import with_a_row_per_score
 from benchvalid.readers.scores.long import read_long
 from benchvalid.readers.scores.lookalikes import lookalike_findings
 from benchvalid.readers.scores.main_number import number_columns
@@ -201,7 +202,7 @@ class _Reader:
             if not has_verdicts(table) and is_answer_sheet(table):
                 self.parts.append(read_answer_sheet(table))
                 continue
-            records = find_records(as_records(table), self.listed)
+            records = find_records(as_records(with_a_row_per_score(table)), self.listed)
             if isinstance(source, str | os.PathLike) and source != STANDARD_INPUT:
                 path = PurePath(os.path.abspath(source))  # noqa: PTH100 (a link keeps its own name)
                 self.paths[records.table if records else table] = path

@@ -37,6 +37,11 @@ class Records:
     passed_over: tuple[str, ...] = ()
     """Other columns that could have been the score."""
 
+    @property
+    def headers(self) -> tuple[str | None, ...]:
+        """Those that have one of these roles."""
+        return self.score, self.model, self.benchmark, self.item, self.repeat
+
 
 def find_records(table: Table, listed: Listed) -> Records | None:
     """The roles, or None for a table with a column for each benchmark, model or item."""

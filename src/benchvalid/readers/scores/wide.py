@@ -16,7 +16,7 @@ from benchvalid.readers.directions import direction_headers
 from benchvalid.readers.implausible.averages import average_findings
 from benchvalid.readers.implausible.sentinels import blank_sentinels
 from benchvalid.readers.model_like import model_share
-from benchvalid.readers.roles import BENCHMARK, FAMILY, MODEL, PLAIN_SCORE, RELEASE_DATE, SCORE
+from benchvalid.readers.roles import BENCHMARK, FAMILY, MODEL, PLAIN_SCORE, RELEASE_DATE, REPEAT, SCORE
 from benchvalid.readers.rows import settled_finding
 from benchvalid.readers.scores.candidates import (
     as_candidates,
@@ -29,6 +29,7 @@ from benchvalid.readers.scores.headers import (
     AS_DATE,
     AS_DIRECTION,
     AS_FAMILY,
+    AS_REPEAT,
     AS_SETTING,
     SUMMARY,
     Listed,
@@ -40,8 +41,10 @@ from benchvalid.readers.scores.merge import ConflictError, Part, conflict, diffe
 from benchvalid.readers.scores.model_facts import model_facts
 from benchvalid.readers.scores.records import refuse_missed_column
 from benchvalid.readers.scores.reruns import settled
+from benchvalid.readers.scores.setups import PICK_ONE, setup_cells, setup_columns, with_setups_apart
 from benchvalid.readers.scores.statements import Statement, metric_from, statements
 from benchvalid.readers.tables import Table
+from benchvalid.readers.tables.numbers import is_missing
 
 _SAMPLE = 60
 _MOST_HEADERS = 0.5
@@ -57,6 +60,7 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -
     left_out: dict[str, str] = {}
     stated: dict[str, list[Statement]] = {}
     if _models_in_columns(table, label, listed) or _headers_name_models(table, label, listed):
+        table = _with_setups_in_names(table, label)
         stated = statements(table, table.names(label))
         table, left_out = _with_models_in_rows(table, label)
         across = listing(table.texts(label), 3)
@@ -68,11 +72,16 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -
         remedy = "If those are benchmarks, head the column 'benchmark'. For another column use --column model=HEADER."
         findings.append(Finding("model-column-guessed", "warning", table.name, message, remedy))
 
-    names, rows, skipped = model_rows(table, label)
+    names, rows, skipped = model_rows(table, label, keep_setups_apart=duplicates not in PICK_ONE)
     family = _unless_listed(table.find(*FAMILY), listed)
     released = _unless_listed(table.find(*RELEASE_DATE, "date"), listed)
     described = {label: "", family: AS_FAMILY, released: AS_DATE}
     described |= {header: AS_SETTING for header in configuration_columns(table, label).values() if header not in listed}
+    repeat = _repeat_column(table, names)
+    if repeat:
+        described[repeat] = AS_REPEAT
+    if table.texts(label).drop_nulls().is_duplicated().any():
+        described |= {header: AS_SETTING for header in setup_columns(table, [label]).values() if header not in listed}
     metric = _shared_metric(table)
     if metric:
         listed = listed.ignoring(f"{metric}.")
@@ -87,7 +96,10 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -
     summaries = [header for header, reason in others.items() if reason == SUMMARY]
     findings += average_findings(table, names, summaries, grid)
     try:
-        models, grid, origins, reruns = one_row_each(table, names, grid, headers, duplicates)
+        if repeat and duplicates == "refuse":
+            (models, grid, origins, _), reruns = one_row_each(table, names, grid, headers, "mean"), list[Finding]()
+        else:
+            models, grid, origins, reruns = one_row_each(table, names, grid, headers, duplicates)
     except ConflictError:
         _refuse_missed_role(table, label)
         raise
@@ -111,8 +123,28 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -
 def _refuse_missed_role(table: Table, label: str) -> None:
     """A long table whose item or benchmark column went unrecognised looks like a wide one with repeated models."""
     score = table.find(*SCORE)
-    keys = [label, *configuration_columns(table, label).values()]
-    refuse_missed_column(table, keys, [score] if score else [], ["item", "benchmark"])
+    keys = [label, *configuration_columns(table, label).values(), *setup_columns(table, [label]).values()]
+    refuse_missed_column(table, keys, [score] if score else [], ["item", "benchmark", "repeat"])
+
+
+def _repeat_column(table: Table, names: pl.Series) -> str | None:
+    """A column such as `seed`, if it tells all of a model's rows apart. Here an `epoch` is a stage of training."""
+    header = table.find(*(name for name in REPEAT if name != "epoch"))
+    if header is None or not names.drop_nulls().is_duplicated().any():
+        return None
+    runs = pl.DataFrame({"model": names, "repeat": table.texts(header)}).drop_nulls("model")
+    return header if runs.is_unique().all() else None
+
+
+def _with_setups_in_names(table: Table, label: str) -> Table:
+    """A benchmark that has a row for each of several setups becomes 'MMLU (0-shot)' and 'MMLU (5-shot)'."""
+    settings = setup_cells(table, [label])
+    if not settings:
+        return table
+    names, _ = with_setups_apart(pl.DataFrame({"model": table.names(label), "benchmark": "", **settings}))
+    return table.derived(
+        {header: table.texts(header) for header in table.headers} | {label: names}, range(table.height)
+    )
 
 
 def _shared_metric(table: Table) -> str | None:
@@ -181,13 +213,33 @@ def label_column(table: Table) -> str:
     return table.require(*MODEL)
 
 
-def model_rows(table: Table, label: str) -> tuple[pl.Series, NDArray[np.intp], tuple[Finding, ...]]:
+def model_rows(
+    table: Table, label: str, *, keep_setups_apart: bool
+) -> tuple[pl.Series, NDArray[np.intp], tuple[Finding, ...]]:
     """The candidates' names, null on rows such as 'Average'; the other rows' indices; and what was done."""
     names, findings = model_names(table, label)
     headers = configuration_columns(table, label)
     settings = {role: configuration_cells(table, role, header) for role, header in headers.items()}
     names, split = as_candidates(pl.DataFrame({"model": names, **settings}), table.name)
+    if keep_setups_apart and (setups := setup_cells(table, [label])):
+        rows = pl.DataFrame({"model": names, "benchmark": table.name, **setups})
+        # Rows that fill different columns are one candidate, as when each benchmark has its own number of shots.
+        apart = _share_a_benchmark(table, label, names)
+        rows = rows.with_columns(pl.when(apart | names.is_unique()).then(name).alias(name) for name in setups)
+        names, about_setups = with_setups_apart(rows)
+        split += about_setups
     return names, np.flatnonzero(names.is_not_null().to_numpy()), (*findings, *split)
+
+
+def _share_a_benchmark(table: Table, label: str, names: pl.Series) -> pl.Series:
+    """For each row, whether its model has two scores in some column."""
+    shared = pl.repeat(False, table.height, eager=True)
+    if names.is_unique().all():
+        return shared
+    for header in number_columns(table, (label, *setup_columns(table, [label]).values())) or table.headers:
+        scored = names.filter(~is_missing(table.texts(header)))
+        shared |= names.is_in(scored.filter(scored.is_duplicated()).implode()).fill_null(False)
+    return shared
 
 
 def one_row_each(
@@ -245,6 +297,8 @@ def _not_a_model(table: Table, header: str) -> str | None:
         return "a label"
     if header in direction_headers(table):
         return AS_DIRECTION
+    if header in setup_columns(table, ()).values():
+        return "a setting of the run"
     return non_score_reason(header) or ("text" if table.numeric_share(header) == 0 else None)
 
 

@@ -1,0 +1,45 @@
+"""Records that each hold a list of scores, as a row for each score."""
+
+from benchvalid.readers.item_text.columns import QUESTION
+from benchvalid.readers.nested_lists import as_entry, nested_columns, values_in, with_a_row_each
+from benchvalid.readers.nested_verdicts import with_a_row_per_verdict
+from benchvalid.readers.roles import BENCHMARK, ITEM, LOOSE_ITEM, REPEAT, SCORE
+from benchvalid.readers.scores.main_number import Fit, fit, number_columns
+from benchvalid.readers.tables import Table, header_key
+
+_SCORE = {header_key(name) for name in SCORE}
+_SCORES = {*_SCORE, "scores", "rewards", "results", "gradedlist", "correctness", "accuracies"}
+
+
+def with_a_row_per_score(table: Table) -> Table:
+    """A table that has a plain score, or no list of scores, stays as it is."""
+    nested = dict(nested_columns(table))
+    if not nested or table.find(*SCORE) not in (None, *nested):
+        return table
+    if any(fit(header) is Fit.GENERAL for header in number_columns(table)):
+        return table
+    is_about_one_item = table.find(*ITEM, *QUESTION)
+    if table.find(*ITEM, *LOOSE_ITEM) and (judged := with_a_row_per_verdict(table)) is not table:
+        return judged if judged.find("scorer") else table
+    for header, first in nested.items():
+        if not isinstance(first, list):
+            continue
+        lists = [value if isinstance(value, list) else [] for value in values_in(table, header)]
+        if isinstance(first[0], dict) and _SCORE & as_entry(first[0], "score").keys() and not is_about_one_item:
+            return with_a_row_each(table, header, [[as_entry(each, "score") for each in own] for own in lists])
+        if header_key(header) in _SCORES and (role := _role_of_position(table, lists)):
+            entries = [[{role: place, "score": score} for place, score in enumerate(own)] for own in lists]
+            return with_a_row_each(table, header, entries)
+    return table
+
+
+def _role_of_position(table: Table, lists: list[list[object]]) -> str | None:
+    """An item's scores are its repeats. Without items, equally long lists of 0 and 1 are the items."""
+    scores = [score for own in lists for score in own if score is not None]
+    if not all(isinstance(score, int | float) for score in scores):
+        return None
+    if table.find(*ITEM, *LOOSE_ITEM):
+        return None if table.find(*REPEAT) else "repeat"
+    if all(score in (0, 1) for score in scores) and (table.find(*BENCHMARK) or len(set(map(len, lists))) == 1):
+        return "item"
+    return "repeat" if table.find(*BENCHMARK) and not table.find(*REPEAT) else None

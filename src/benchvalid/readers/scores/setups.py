@@ -1,0 +1,173 @@
+"""One model under several setups, such as 0-shot and 5-shot. Unlike reruns, these are never averaged."""
+
+import re
+from collections.abc import Collection, Sequence
+from difflib import SequenceMatcher
+
+import polars as pl
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.text import listing, name_key
+from benchvalid.readers.model_like import looks_like_model
+from benchvalid.readers.roles import MODEL, NUMBERED_SETTINGS, SETUP, SHOTS, WORDED_SETTINGS
+from benchvalid.readers.tables import Table, one_spelling
+from benchvalid.readers.tables.numbers import is_missing
+
+SETTINGS = pl.selectors.starts_with("setup.")
+"""The columns that `setup_cells` makes."""
+PICK_ONE = ("max", "last")
+"""With these choices of `--duplicates`, the user asks for one of a model's totals, whatever its setup."""
+
+_UNSTATED = "setup not stated"
+_SHOTS = "setup.shots"
+_LONGEST_SETTING = 60
+"""A column with longer text holds prompts or a model's reasoning."""
+_SHOTS_IN_A_NOTE = r"(?i)\b(\d+|zero|one|two|three|five|few)[- ]?shot"
+_IN_DIGITS = {"zero": "0", "one": "1", "two": "2", "three": "3", "five": "5"}
+_SWITCH = {"true": "", "yes": "", "on": "", "false": "no ", "no": "no ", "off": "no ", "none": "no "}
+
+
+def setup_columns(table: Table, taken: Collection[str | None]) -> dict[str, str]:
+    """The header of each setting, by our name. Numbers under a header such as 'Reasoning' are scores instead."""
+    found = {names[0]: table.find(*names) for names in (SHOTS, SETUP)}
+    found |= {name: table.find(name) for name in NUMBERED_SETTINGS}
+    for name in WORDED_SETTINGS:
+        header = table.find(name)
+        if header and table.numeric_share(header) == 0 and _is_brief(table.texts(header)):
+            found[name] = header
+    return {name: header for name, header in found.items() if header and header not in taken}
+
+
+def _is_brief(cells: pl.Series) -> bool:
+    return bool((cells.str.len_chars() <= _LONGEST_SETTING).all())
+
+
+def setup_cells(table: Table, taken: Collection[str | None], notes: Collection[str] = ()) -> dict[str, pl.Series]:
+    """Each setting in words, such as '5-shot' or 'temperature 0.7', and empty where it is not stated.
+
+    The columns `notes` may state the shots in passing, as 'GPT-3 (zero-shot)' does.
+    """
+    written = {name: table.texts(header) for name, header in setup_columns(table, taken).items()}
+    for header in notes:
+        noted = table.texts(header).str.extract(_SHOTS_IN_A_NOTE)
+        if noted.count():
+            written["shots"] = written.get("shots", noted).fill_null(noted)
+    worded = {}
+    for name, cells in written.items():
+        distinct = cells.drop_nulls().unique()
+        stated = distinct.filter(~is_missing(distinct) | (distinct.str.to_lowercase() == "none"))
+        words = {cell: _in_words(name, cell) for cell in stated}
+        worded[f"setup.{name}"] = one_spelling(cells.replace_strict(words, default="", return_dtype=pl.String))
+    return worded
+
+
+def _in_words(setting: str, cell: str) -> str:
+    value = re.sub(r"^(-?\d+)(?:\.0+|(\.\d*[1-9])0*)$", r"\1\2", cell)
+    name = setting.replace("_", " ")
+    if setting == "shots":
+        shots = re.sub(r"[- _]?shots?\b", "", value.lower())
+        return "" if shots == "none" else f"{_IN_DIGITS.get(shots, shots)}-shot"
+    if value.lower() in _SWITCH:
+        return _SWITCH[value.lower()] + name
+    return f"{name} {value}" if setting in NUMBERED_SETTINGS or value.isdecimal() else value
+
+
+def with_setups_apart(rows: pl.DataFrame) -> tuple[pl.Series, list[Finding]]:
+    """The `model` column, as 'model (0-shot)' where a model has several setups on one `benchmark`.
+
+    If a model has the same setups on all its benchmarks, each is named. Otherwise the one that is most usual on the
+    benchmark keeps the plain name, and so still joins the model's other scores.
+    """
+    settings = rows.select(SETTINGS).columns
+    if not settings:
+        return rows["model"], []
+    rows = rows.with_columns(one_spelling(rows["model"]), one_spelling(rows["benchmark"]))
+    run = ["model", "benchmark"]
+    # A setting that changes only from item to item describes the items.
+    task = [*run, *(name for name in ("item", "scorer") if name in rows.columns)]
+    varies = {name: (pl.col(name).drop_nulls().n_unique().over(task) > 1) for name in settings}
+    rows = _with_copies_stated(rows, settings).with_columns(**{f"{name}?": test for name, test in varies.items()})
+    stated = {name: pl.col(name).replace("", None) for name in settings}
+    own = [pl.when(pl.col(f"{name}?").any().over(run)).then(stated[name]) for name in settings]
+    rows = rows.with_columns(label=_joined(own), whole=_joined(list(stated.values())))
+
+    setups = rows.select(*run, "label", "whole").unique()
+    setups = setups.with_columns(
+        usual=pl.when(pl.col("whole") != "").then(pl.col("model").n_unique().over("benchmark", "whole")).otherwise(0),
+        usual_anywhere=pl.len().over("whole"),
+    )
+    setups = setups.sort("usual", "usual_anywhere", "whole", descending=[True, True, False]).unique(
+        [*run, "label"], keep="first", maintain_order=True
+    )
+    is_crossed = (pl.len() == pl.col("benchmark").n_unique() * pl.col("label").n_unique()).over("model")
+    is_plain = pl.when(is_crossed).then(pl.col("label") == "").otherwise(pl.int_range(pl.len()).over(run) == 0)
+    with_setup = pl.format("{} ({})", "model", pl.col("label").replace("", _UNSTATED))
+    setups = setups.select(*run, "label", name=pl.when(is_plain).then("model").otherwise(with_setup))
+    rows = rows.join(setups, on=[*run, "label"], how="left", maintain_order="left")
+    return rows["name"].alias("model"), [*_split_findings(rows), *_unlike_shots_findings(rows)]
+
+
+def _joined(settings: Sequence[pl.Expr]) -> pl.Expr:
+    return pl.concat_str(settings, separator=", ", ignore_nulls=True)
+
+
+def _with_copies_stated(rows: pl.DataFrame, settings: list[str]) -> pl.DataFrame:
+    """A total that is quoted a second time, without its setup, is the same result."""
+    if "score" not in rows.columns:
+        return rows
+    is_total = pl.col("item").is_null() if "item" in rows.columns else pl.lit(value=True)
+    return rows.with_columns(
+        pl.when(is_total & (pl.col(name) == ""))
+        .then(pl.col(name).max().over("model", "benchmark", "score"))
+        .otherwise(name)
+        for name in settings
+    )
+
+
+def _split_findings(rows: pl.DataFrame) -> list[Finding]:
+    renamed = rows.filter(pl.col("name") != pl.col("model"))["name"].unique(maintain_order=True)
+    if renamed.is_empty():
+        return []
+    message = f"One model's scores under different setups are separate candidates: {listing(renamed, 4)}."
+    if rows.filter(pl.col("name") == pl.col("model"), pl.col("label") != "").height:
+        message += " The setup that is most usual on a benchmark keeps the model's plain name."
+    return [Finding("setups-split", "info", "scores", message)]
+
+
+def _unlike_shots_findings(rows: pl.DataFrame) -> list[Finding]:
+    """Candidates whose names do not show it may still have been given different numbers of examples."""
+    if _SHOTS not in rows.columns:
+        return []
+    plain = rows.filter(pl.col("name") == pl.col("model"), pl.col(_SHOTS) != "")
+    by_model = plain.group_by("benchmark", "model", maintain_order=True).agg(
+        pl.col(_SHOTS).unique().sort().str.join("/")
+    )
+    shots = by_model.group_by("benchmark", maintain_order=True).agg(pl.col(_SHOTS).unique().sort())
+    mixed = [f"{name} ({listing(each, 3)})".strip() for name, each in shots.iter_rows() if len(each) > 1]
+    if not mixed:
+        return []
+    message = f"Models were given different numbers of examples, so a gap may come from the setup: {listing(mixed, 3)}."
+    return [Finding("shots-differ", "warning", "scores", message, "To compare like with like, keep one setup's rows.")]
+
+
+def with_namesakes_apart(table: Table, rows: pl.DataFrame, source: str) -> pl.Series:
+    """The `model` column, where one `source` scores several systems that the table files under one model.
+
+    Another column then names them, as 'sonnet' and 'sonnet-thinking'. The name most like the model's stays plain.
+    """
+    reports = rows.select("model", "score", SETTINGS, source=table.texts(source))
+    report = [name for name in reports.columns if name != "score"]
+    models: list[str | None] = rows["model"].to_list()
+    for header in filter(None, map(table.find, ("name", *MODEL, "id"))):
+        named = reports.with_columns(model=pl.Series(models, dtype=pl.String), name=one_spelling(table.texts(header)))
+        named = named.with_row_index().drop_nulls(["model", "score", "name"])
+        for group in named.filter(pl.col("score").n_unique().over(report) > 1).partition_by(report):
+            model, names = group["model"][0], group["name"].to_list()
+            if header == table.find("id") and not all(map(looks_like_model, names)):
+                continue
+            likeness = {name: SequenceMatcher(None, name_key(name), name_key(model)).ratio() for name in sorted(names)}
+            own = max(likeness, key=likeness.__getitem__)
+            own_scores = group.filter(pl.col("name") == own)["score"]
+            for row, name, score in group.select("index", "name", "score").iter_rows():
+                models[row] = model if score in own_scores else f"{model} ({name})"
+    return pl.Series("model", models, dtype=pl.String)

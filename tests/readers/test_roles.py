@@ -1,0 +1,405 @@
+"""Columns take their roles by what they hold, as well as by their headers."""
+
+import csv
+import json
+import random
+import re
+import shlex
+
+import numpy as np
+import pytest
+
+from benchvalid.errors import InputError
+from benchvalid.readers.item_text import read_items
+from benchvalid.readers.judgements import read_judgements
+from benchvalid.readers.replies import read_replies
+from benchvalid.readers.scores import read_scores
+from benchvalid.readers.study import open_study
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / "study" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = content if isinstance(content, str) else "".join(json.dumps(row) + "\n" for row in content)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def read(write):
+    return lambda text, **options: read_scores([write("quiz.csv", text)], **options)
+
+
+def cells(scores):
+    present = np.argwhere(~np.isnan(scores.values))
+    return {(scores.models[row], scores.benchmarks[column]): scores.values[row, column] for row, column in present}
+
+
+def codes(read):
+    return {finding.code for finding in read.findings}
+
+
+def opened(*paths):
+    study = open_study(paths)
+    study.set_items_apart()
+    return study
+
+
+OVERHEADS = [
+    *("latency_ms", "p95 latency", "MMLU latency (s)", "avgLatencyMs", "latency_score", "Median TTFT", "eval time"),
+    *("time_per_question", "Time to first token", "inference speed", "Output tokens/s", "gsm8k_runtime", "p50_ms"),
+    *("Total Cost ($)", "cost_per_correct", "$/task", "Price per 1M tokens", "HumanEval cost", "totalCostUSD"),
+    *("avg_response_length", "Median code length (lines)", "MATH output tokens", "length", "token_count", "Wall (s)"),
+    *("mean answer len", "Avg. # words", "AlpacaEval length", "GPQA (tokens)", "CO₂ cost (kg)", "mean_steps"),
+]
+BENCHMARKS = [
+    *("LongBench", "length_controlled_winrate", "AlpacaEval 2.0 (length-controlled)", "LC Win Rate", "TimeQA"),
+    *("METR Time Horizons", "Time horizon (minutes)", "16k token score", "RULER (128k tokens)", "MS MARCO"),
+    *("bbh_word_sorting", "ifeval_length_constraints", "Test of Time", "CostBench", "belebele_ms", "SpeedQA"),
+    *("acc_length_normalized", "NIAH length 32k", "RealTimeQA", "Words in Context", "CyberSecEval", "time_series"),
+]
+
+
+def test_latency_cost_and_length_are_no_benchmarks(read):
+    headers = OVERHEADS + BENCHMARKS
+    for text in (
+        f"model,{','.join(headers)}\na{',30' * len(headers)}\n",
+        "model,benchmark,score\n" + "".join(f"a,{header},30\n" for header in headers),
+        "benchmark,a,b\n" + "".join(f"{header},30,40\n" for header in headers),
+    ):
+        assert list(read(text).benchmarks) == BENCHMARKS
+
+
+def test_numbers_under_generation_are_scores(read):
+    assert read("model,Generation,Completion\na,1,2\n").benchmarks == ("Generation", "Completion")
+
+
+def test_an_overhead_is_never_the_main_number(read):
+    scores = read("model,item,avg_latency_score,rubric\na,1,900,0.5\na,2,700,0.7\n")
+    assert cells(scores) == {("a", "quiz"): pytest.approx(0.6)}
+
+
+def test_rows_whose_metric_is_an_overhead_are_left_out(read):
+    scores = read("model,benchmark,metric,value\na,x,accuracy,0.7\na,x,latency_ms,900\na,y,cost_usd,3\n")
+    assert cells(scores) == {("a", "x"): 0.7}
+    assert set(scores.left_out) == {"latency_ms", "cost_usd"}
+
+
+def test_a_listed_overhead_is_read(read):
+    assert read("model,x,latency\na,1,30\n", listed=["latency"]).benchmarks == ("latency",)
+    assert cells(read("model,benchmark,metric,value\na,y,cost_usd,3\n", listed=["y"])) == {("a", "y"): 3}
+
+
+def test_a_task_may_be_named_like_an_overhead(write):
+    matrix = write("items/shell.csv", "model,count-dataset-tokens,fix-git,total cost\na,1,0,3.5\nb,0,0,4\n")
+    assert read_scores([matrix.parent]).items["shell"].items == ("count-dataset-tokens", "fix-git")
+    long = write("long.csv", "model,benchmark,item,score\na,word-length,1,1\na,word-length,2,0\n")
+    assert read_scores([long]).benchmarks == ("word-length",)
+
+
+def test_two_setups_are_never_averaged(cases):
+    scores = read_scores([cases / "sheets/shots.csv"])
+    assert dict(zip(scores.models, scores.values[:, 0], strict=True)) == {
+        "gpt-4 (0-shot)": 70,
+        "gpt-4 (5-shot)": 86,
+        "llama-3": 60,
+        "mistral": 62,
+    }
+    assert {"setups-split", "shots-differ"} <= codes(scores)
+
+
+@pytest.mark.parametrize("duplicates", ["refuse", "mean"])
+@pytest.mark.parametrize(
+    ("header", "written", "named"),
+    [
+        ("num_fewshot", ("0", "5.0"), ("0-shot", "5-shot")),
+        ("# Shots", ("zero-shot", "5 shots"), ("0-shot", "5-shot")),
+        ("Temperature", ("0.0", "0.70"), ("temperature 0", "temperature 0.7")),
+        ("CoT", ("False", "True"), ("no cot", "cot")),
+        ("Setting", ("closed book", "RAG"), ("closed book", "RAG")),
+        ("Precision", ("4bit", "bfloat16"), ("4bit", "bfloat16")),
+    ],
+)
+def test_setups_in_every_shape(read, header, written, named, duplicates):
+    one, other = written
+    wanted = {(f"a ({named[0]})", "x"): 0.25, (f"a ({named[1]})", "x"): 0.75}
+    for text in (
+        f"model,{header},x\na,{one},0.25\na,{other},0.75\n",
+        f"model,benchmark,{header},score\na,x,{one},0.25\na,x,{other},0.75\n",
+        f"model,benchmark,{header},trial,score\na,x,{one},1,0\na,x,{one},2,0.5\na,x,{other},3,0.75\n",
+        f"model,benchmark,{header},item,score\na,x,{one},1,0\na,x,{one},2,0.5\na,x,{other},1,0.75\n",
+        f"model,{header},seed,x\na,{one},1,0\na,{one},2,0.5\na,{other},1,0.75\n",
+    ):
+        assert cells(read(text, duplicates=duplicates)) == wanted, text
+    turned = read(f"benchmark,{header},a,b\nx,{one},1,2\nx,{other},3,4\ny,{one},5,6\n", duplicates=duplicates)
+    assert (turned.models, turned.benchmarks) == (("a", "b"), (f"x ({named[0]})", f"x ({named[1]})", "y"))
+
+
+def test_the_usual_setup_still_joins_the_other_benchmarks_in_any_order(read):
+    rows = ["a,x,0,70,f", "a,x,5,86,f", "a,y,8,50,f", "b,x,5,60,g", "b,y,8,40,g"]
+    for seed in range(4):
+        random.Random(seed).shuffle(rows)
+        scores = read("\n".join(["model,benchmark,shots,score,family", *rows]))
+        assert cells(scores) == {
+            ("a (0-shot)", "x"): 70,
+            ("a", "x"): 86,
+            ("a", "y"): 50,
+            ("b", "x"): 60,
+            ("b", "y"): 40,
+        }
+        assert scores.families["a (0-shot)"] == "f"
+        assert "shots-differ" not in codes(scores)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model,benchmark,shots,score\na,x,5,1\na,y,8,2\n",
+        "model,shots,x,y\na,5,1,\na,8,,2\n",
+        "model,seed,x,y\na,1,0,1\na,2,2,3\n",
+        "model,benchmark,shots,seed,score\na,x,5,1,0\na,x,5,2,2\na,y,5,1,2\n",
+        "model,benchmark,item,method,score\na,x,1,proof,0\na,x,2,sum,2\na,y,1,sum,2\n",
+        "model,benchmark,shots,score\na,x,5,1\na,x,,1\na,y,,2\n",
+    ],
+)
+def test_what_is_no_second_setup(read, text):
+    assert cells(read(text)) == {("a", "x"): 1, ("a", "y"): 2}
+
+
+def test_reruns_of_one_setup_are_still_refused_or_settled(read):
+    text = "model,benchmark,shots,score\na,x,0,70\na,x,5,84\na,x,5,88\n"
+    with pytest.raises(InputError, match=r"a \(5-shot\) on x is 84"):
+        read(text)
+    assert cells(read(text, duplicates="mean")) == {("a (0-shot)", "x"): 70, ("a (5-shot)", "x"): 86}
+    assert cells(read(text, duplicates="max")) == {("a", "x"): 88}
+
+
+def test_setups_that_a_leaderboard_gives_in_passing(read):
+    rows = "m,M (zero-shot),70,Paper\nm,M (5-shot),86,Blog\ns-4,S 4,60,Site\ns-4,S 4 Thinking,80,Site\ns-4,S,62,Blog\n"
+    assert cells(read("model,Name,Score,Source\n" + rows)) == {
+        ("m (0-shot)", "quiz"): 70,
+        ("m (5-shot)", "quiz"): 86,
+        ("s-4", "quiz"): 61,
+        ("s-4 (S 4 Thinking)", "quiz"): 80,
+    }
+
+
+def test_epochs_single_file_reads_as_published(data):
+    path = data / "epoch-2026/eci_benchmarks.csv"
+    rows = list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
+    scores = read_scores([path])
+    assert cells(scores) == pytest.approx({(row["model"], row["benchmark"]): float(row["performance"]) for row in rows})
+    assert {model: str(day) for model, day in scores.release_dates.items()} == {r["model"]: r["date"] for r in rows}
+
+
+def test_epochs_folder_reads_as_published(data):
+    scores = opened(data / "epoch/external").scores()
+    assert len(scores.benchmarks) == 37
+    read = cells(scores)
+    assert read["claude-3-7-sonnet-20250219", "livebench"] == 65.56
+    assert read["claude-3-7-sonnet-20250219 (claude-3-7-sonnet-thinking)", "livebench"] == 76.1
+    assert read["Qwen2.5-Coder-32B", "mmlu"] == pytest.approx(0.791)
+    for name in ("bbh", "arc_ai2", "hellaswag", "livebench", "deepresearch"):
+        assert len(read_scores([data / f"epoch/external/external_benchmark_{name}.csv"]).benchmarks) == 1
+
+
+def test_twin_columns_of_numbers_are_still_refused(read):
+    with pytest.raises(InputError, match="two columns are headed"):
+        read("model,MMLU,mmlu\na,1,2\n")
+
+
+@pytest.mark.parametrize("withheld", ["", None, "-1", []])
+def test_an_empty_answer_yields_to_a_full_label(write, withheld):
+    rows = [{"question": f"q{n}", "choices": ["x", "y"], "answer": withheld, "label": "AB"[n % 2]} for n in range(4)]
+    assert [item.target for item in read_items(write("quiz.jsonl", rows)).items] == ["x", "y", "x", "y"]
+    replies = [{"model": "a", "id": n, "reply": "A", **row} for n, row in enumerate(rows)]
+    assert [reply.target for reply in read_replies(write("replies.jsonl", replies), {})[0]] == ["x", "y", "x", "y"]
+
+
+def test_text_and_label_are_a_benchmarks_file(write):
+    study = opened(write("reviews.csv", "text,label\nLoved it,1\nDull,0\nFine,1\n"))
+    assert not study.has_scores
+    assert [(item.question, item.target) for item in study.items[0].items][:2] == [("Loved it", "1"), ("Dull", "0")]
+
+
+@pytest.mark.parametrize("key", [[0, 2], ["A", "C"], "A, C", "AC", ["x", "z"], [1, 0, 1]])
+def test_several_right_options(write, key):
+    single = [0, 1, 0] if key == [1, 0, 1] else "B" if isinstance(key, str) else ["B"]
+    rows = [{"question": f"q{n}", "choices": ["x", "y", "z"], "answer": each} for n, each in enumerate((key, single))]
+    path = write("quiz.jsonl", rows)
+    first, second = read_items(path).items
+    assert (first.target, first.other_targets, second.target, second.other_targets) == ("x", ("z",), "y", ())
+    assert read_items(path, strict=True).items[0].choices == ("x", "y")
+
+
+def test_a_list_that_is_one_answer_stays_whole(write):
+    path = write("sort.jsonl", [{"question": "Sort 2, 1", "answer": [1, 2]}, {"question": "Sort 3", "answer": [3]}])
+    assert read_items(path).items[0].target == "[1, 2]"
+
+
+@pytest.mark.parametrize(("answers", "right"), [(("A", "C", "B"), [1, 1, 0]), (("AC", "A", "B"), [1, 0, 0])])
+def test_answer_sheets_with_several_right_options(read, answers, right):
+    scores = read(f'question,answer,m1,m2,m3\nq1,"A,C",{",".join(answers)}\nq2,B,A,A,A\n')
+    assert (2 * scores.values[:, 0]).tolist() == right
+
+
+@pytest.mark.parametrize("names", [("alpha", "beta"), ("gpt-4o_outputs", "llama-3_outputs")])
+@pytest.mark.parametrize(
+    "record",
+    [
+        lambda n, given: {"question": f"q{n}", "answer": "A", "prediction": given},
+        lambda n, given: {"id": n, "question": f"q{n}", "choices": ["x", "y"], "answer": 0, "model_answer": given},
+        lambda n, given: {"text": f"q{n}", "label": n % 2, "pred": (n + (given != "A")) % 2},
+        lambda n, given: {"question": f"q{n}", "gold": "AB"[n % 2], "answer": "AB"[(n + (given != "A")) % 2]},
+        lambda n, given: {"question": f"q{n}", "answer": "4", "response": "It is so.", "correct": given == "A"},
+        lambda n, given: {"id": n, "prompt": f"q{n}", "output": "Well.", "score": int(given == "A")},
+    ],
+)
+def test_files_of_one_models_outputs_each_are_models(write, names, record):
+    paths = [
+        write(f"{name}.jsonl", [record(n, given) for n, given in enumerate(answers)])
+        for name, answers in zip(names, ("AAAB", "ABBB"), strict=True)
+    ]
+    models = [name.removesuffix("_outputs") for name in names]
+    for sources in (paths, [paths[0].parent]):
+        assert cells(opened(*sources).scores()) == {(models[0], "study"): 0.75, (models[1], "study"): 0.25}
+
+
+def test_files_with_different_questions_stay_benchmarks(write):
+    for name in ("alpha", "beta"):
+        path = write(f"{name}.jsonl", [{"id": n, "question": f"{name} {n}", "correct": n > 0} for n in range(4)])
+    assert opened(path.parent).scores().benchmarks == ("alpha", "beta")
+
+
+def test_replies_in_words_are_sent_to_a_scorer(write):
+    path = write("alpha.jsonl", [{"question": f"q{n}", "answer": str(n), "response": f"It is {n}."} for n in range(4)])
+    with pytest.raises(InputError, match="benchvalid score"):
+        opened(path).scores()
+
+
+@pytest.mark.parametrize(
+    "nested",
+    [
+        {"item": 1, "rewards": [1, 0, 0, 0]},
+        {"item": 1, "graded_list": [True, False, False, False]},
+        {"correct": [1, 0, 0, 0]},
+        {"results": [{"id": n, "correct": n == 0} for n in range(4)]},
+        {"item": 1, "judgments": [{"judge": "j", "score": 0.5}, {"judge": "j", "score": 0}]},
+    ],
+)
+def test_lists_of_scores_are_unpacked(write, nested):
+    path = write("quiz.jsonl", [{"model": model, **nested} for model in "ab"])
+    scores = opened(path).scores()
+    assert cells(scores) == {("a", "quiz"): 0.25, ("b", "quiz"): 0.25}
+    assert "quiz" in scores.items
+
+
+def verdicts(path, *columns):
+    return read_judgements([path], {}).verdicts.select(columns or ("judge", "first", "second", "winner")).rows()
+
+
+def test_arena_hards_games(write):
+    games = [[{"score": "B>>A"}, {"score": "A>B"}], [{"score": "A=B"}, None]]
+    rows = [{"uid": n, "judge": "j", "model": "m", "baseline": "base", "games": each} for n, each in enumerate(games)]
+    assert verdicts(write("m.jsonl", rows)) == [
+        ("j", "base", "m", "second"),
+        ("j", "m", "base", "first"),
+        ("j", "base", "m", "tie"),
+        ("j", "m", "base", None),
+    ]
+
+
+def test_judge_benchs_judgments(write):
+    judgments = [{"judgment": {"judge_model": "j", "response": "Hm."}, "decision": each} for each in ("A>B", "B>A")]
+    row = {"pair_id": "p", "response_A": "Long one", "response_B": "Short", "label": "A>B", "judgments": judgments}
+    assert verdicts(write("out.jsonl", [row]), "judge", "winner", "gold", "first_length") == [
+        ("j", "first", "first", 8),
+        ("j", "second", "second", 5),
+    ]
+
+
+def test_mt_benchs_two_games(write):
+    row = {"question_id": 1, "model_1": "a", "model_2": "b", "judge": ["j", "pair-v2"], "turn": 1}
+    rows = [row | {"g1_winner": "model_1", "g2_winner": "model_1"}, row | {"turn": 2, "g1_winner": "error"}]
+    assert verdicts(write("pairs.jsonl", rows))[:3] == [
+        ("j", "a", "b", "first"),
+        ("j", "b", "a", "second"),
+        ("j", "a", "b", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("nested", "second_verdict"),
+    [
+        ([{"judge": "j", "winner": "A"}, {"judge": "k", "winner": "B"}], ("k", "x", "y", "second")),
+        ({"j": "x", "k": {"verdict": "y"}}, ("k", "x", "y", "second")),
+        ([{"winner": "A", "swapped": False}, {"winner": "A", "swapped": True}], ("j", "y", "x", "first")),
+        ([{"winner": "A", "order": "AB"}, {"winner": "model_a", "order": "BA"}], ("j", "y", "x", "second")),
+        ([{"winner": "x"}, {"first": "y", "second": "x", "winner": "x"}], ("j", "y", "x", "second")),
+        (["A", "B", "A"], ("j", "x", "y", "second")),
+    ],
+)
+def test_nested_verdicts(write, nested, second_verdict):
+    path = write("pairs.jsonl", [{"id": 1, "judge": "j", "model_a": "x", "model_b": "y", "verdicts": nested}])
+    assert verdicts(path)[:2] == [("j", "x", "y", "first"), second_verdict]
+
+
+def test_two_verdicts_that_may_hide_a_swap_are_refused(write):
+    path = write("pairs.jsonl", [{"id": 1, "model_a": "x", "model_b": "y", "verdicts": ["A", "B"]}])
+    with pytest.raises(InputError, match=r"line 1.*swapped"):
+        verdicts(path)
+
+
+@pytest.mark.parametrize(
+    "nested",
+    [
+        {"evaluations": [{"judge_model": "j", "score": 1}, {"judge_model": "k", "score": 0}]},
+        {"verdicts": {"j": "PASS", "k": "fail"}},
+    ],
+)
+def test_nested_grades(write, nested):
+    scores = read_judgements([write("m.jsonl", [{"id": 1, **nested}])], {}).scores
+    assert scores.select("model", "scorer", "score").rows() == [("m", "j", 1), ("m", "k", 0)]
+
+
+def offers(read, *arguments):
+    with pytest.raises(InputError) as refusal:
+        read(*arguments)
+    flags = re.findall(r"--column ('[^']+'|[^ ]+?)(?=\.? )", f"{refusal.value} ")
+    return [tuple(shlex.split(flag)[0].split("=")) for flag in flags if "HEADER" not in flag]
+
+
+def test_each_offered_mapping_works_and_keeps_every_row(read):
+    text = "model,case no,score\n" + "".join(f"{m},c{n},{(n + len(m)) % 2}\n" for m in ("a", "bb") for n in range(4))
+    offered = offers(read, text)
+    assert ("item", "case no") in offered
+    for role, header in offered:
+        assert np.nanmean(read(text, columns={role: header}).values) == 0.5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model,batch,score\na,1,1\na,1,2\na,2,3\nb,1,4\nb,2,5\nb,2,6\n",
+        "model,part,score\na,x,1\na,,2\nb,x,3\nb,,4\n",
+        "model,rec,score\na,r1,1\na,r2,2\nb,r3,3\nb,r4,4\n",
+    ],
+)
+def test_no_mapping_is_offered_that_fails_or_loses_rows(read, text):
+    assert [role for role, _ in offers(read, text) if role != "setup"] == []
+
+
+def test_a_mapping_that_would_drop_a_name_is_not_offered(read):
+    assert "benchmark" not in dict(offers(read, "model,what,score\na,x,1\na,latency,20\nb,x,3\nb,latency,40\n"))
+
+
+def test_offers_for_other_kinds_of_file(write):
+    items = write("items.csv", "n,Frage,answer\n1,Why?,So\n2,How?,Thus\n")
+    assert offers(read_items, items) == [("question", "Frage")]
+    pairs = write("pairs.csv", "item,first,second,pick,remark\n1,x,y,x,close\n2,x,y,y,clear\n")
+    assert ("winner", "pick") in offers(read_judgements, [pairs], {})
+    assert ("winner", "remark") not in offers(read_judgements, [pairs], {})
