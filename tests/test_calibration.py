@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration import items, transport, validity, verdicts
+from calibration import items, transport, validity, verdicts, whole_gate
 from calibration.harness import rates
 
 
@@ -37,3 +37,10 @@ def test_transport_rarely_decides_on_a_boundary(truth):
     found = rates(transport.replicate, 120, 1, *transport.BOUNDARIES[truth], 100, 5)
     assert found["supported"] <= 0.1
     assert found["refuted"] <= 0.07
+
+
+@pytest.mark.slow
+def test_the_gate_seldom_fails_an_equal_model():
+    found = rates(whole_gate.replicate, 40, 1, whole_gate.SUITES["Five, from 30 to 3,000 items"])
+    assert found["False alarm"] <= 0.1
+    assert found["Coverage"] >= 0.85

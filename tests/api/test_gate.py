@@ -182,6 +182,20 @@ def test_a_slice_can_fall_while_its_benchmark_holds(ids_start_again):
     assert result.settings["exit_status"] == 1
 
 
+def test_a_slice_that_the_candidate_lacks_stops_the_gate():
+    old = answers([1, 0] * 50, language=["en"] * 96 + ["fr"] * 4)
+    assert (status(old, old.head(96)), status(old, old.head(96), by="language")) == (0, 3)
+
+
+@pytest.mark.parametrize("subtasks", [False, True])
+def test_a_group_in_a_log_is_the_parent_of_its_subtasks(subtasks):
+    logs = next((Path(__file__).parents[1] / "fixtures/lm-eval/output").glob("results*"))
+    gaps = benchvalid.compare(logs, logs, subtasks=subtasks).tables["gaps"]
+    parts = gaps.drop_nulls("parent")
+    (parent,) = parts["parent"].unique()
+    assert (parts.height, gaps.filter(benchmark=parent)["items"].item()) == (2, parts["items"].sum())
+
+
 def test_totals_can_be_sliced(tmp_path):
     for name, french in (("old", 70), ("new", 50)):
         (tmp_path / f"{name}.csv").write_text(f"Language,accuracy,n\nen,70,900\nfr,{french},400\n")

@@ -61,6 +61,8 @@ def compare(
         raise InputError(f"--baseline and --candidate both name '{first.name}'. Name two different models.")
 
     notes = _by_side(_about_input(before, first.name), _about_input(after, second.name))
+    others = {*before.grid.scores.models, *after.grid.scores.models} - {first.name, second.name}
+    notes = [note for note in notes if not note.subjects or not others.issuperset(note.subjects)]
     if first.taken and second.taken and before.is_named_by_its_file() and after.is_named_by_its_file():
         second, renamed = under_one_name(first, second, by)
         notes += renamed

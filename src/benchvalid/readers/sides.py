@@ -132,8 +132,8 @@ class Contestants:
         elif not items:
             stderr, count = precision_of(self._tables, model, label.benchmark, score)
             taken = replace(taken, stderr=stderr, count=count)
-        # A log without a size may be of a run that was cut short.
-        return taken if run or items or taken.stderr or taken.count else _with_usual_size(taken)
+        log_knows_better = run is not None and bool(run.expected or run.limit or run.samples)
+        return taken if items or taken.stderr or taken.count or log_knows_better else _with_usual_size(taken)
 
     def _totals_by_slice(self, model: str, whole: Taken) -> list[Taken]:
         """A table of totals may have a row for each slice, which the reader keeps as an item."""

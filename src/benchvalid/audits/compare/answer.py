@@ -1,5 +1,6 @@
 """The gate's one decision, which is stored in the result. The exit status, terminal, page and Markdown all read it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -69,7 +70,7 @@ def _answer(
 ) -> Answer:
     leading = leading_rows(rows)
     ends = [abs(end) for row in leading if row.in_points for end in Interval.of(row) if end is not None]
-    reach = max([1.0, *ends])
+    reach = math.ceil(max([1.0, *ends]))
     stopped = [row for row in leading if row.verdict is GapVerdict.WORSE or row.obstacle in WHY_UNDECIDED]
     subjects = [_subject(row, reach) for row in stopped]
     subjects += [

@@ -65,6 +65,8 @@ class GapRow(TableRow, table="gaps"):
     """What the interval and the test rest on."""
     better: Direction | None
     """Which end of the scale is better. Null if that is unknown."""
+    best_in_middle: bool = False
+    """Whether the ideal score lies in the middle. `better` is then the way towards it."""
     in_points: bool
     """False if the scale has no known range."""
     margin: float
@@ -99,7 +101,9 @@ class GapRow(TableRow, table="gaps"):
     @property
     def remarks(self) -> str:
         remarks = []
-        if self.better is not Direction.HIGHER:
+        if self.best_in_middle:
+            remarks.append("best in the middle")
+        elif self.better is not Direction.HIGHER:
             remarks.append("lower is better" if self.better else "direction unknown")
         if not self.in_points and self.estimate is not None:
             remarks.append("in its own unit")
@@ -242,7 +246,7 @@ def run(comparison: Comparison, evidence: Evidence) -> Iterator[Found]:
     if changed := [row for row in rows if row.obstacle is Obstacle.DIRECTION]:
         lines = _declarations(comparison, {row.parent or row.benchmark for row in changed})
         yield NO_DIRECTION.about((row.benchmark for row in changed), GapRow, lines=lines)
-    if lower := [row.benchmark for row in benchmarks if row.better is Direction.LOWER]:
+    if lower := [row.benchmark for row in benchmarks if row.better is Direction.LOWER and not row.best_in_middle]:
         yield LOWER_IS_BETTER.about(lower, GapRow)
     unbounded = [row.benchmark for row in benchmarks if not row.in_points and row.estimate is not None]
     if unbounded and comparison.margin:
@@ -268,6 +272,7 @@ def _row(judged: Judged, weight: float | None) -> GapRow:
         detectable=judged.detectable,
         basis=each.basis,
         better=each.better,
+        best_in_middle=each.best_in_middle,
         in_points=each.in_points,
         margin=judged.margin,
         obstacle=judged.obstacle,
@@ -346,7 +351,7 @@ def section(record: Record) -> Section:
     rows = record.rows_of(GapRow)
     leading = leading_rows(rows)
     drawn = sorted([row for row in leading if row.in_points][:_MOST_LINES], key=_heading)
-    is_mixed = any(row.better is not Direction.HIGHER for row in drawn)
+    is_mixed = any(row.better is not Direction.HIGHER or row.best_in_middle for row in drawn)
     marks = [
         Mark(row.benchmark, row, row.verdict, tone_of(row.verdict), _heading(row) if is_mixed else "") for row in drawn
     ]
@@ -383,6 +388,8 @@ def tally(rows: Sequence[GapRow]) -> str:
 
 
 def _heading(row: GapRow) -> str:
+    if row.best_in_middle:
+        return "Best in the middle"
     return f"{row.better.title()} is better" if row.better else "Unknown direction"
 
 

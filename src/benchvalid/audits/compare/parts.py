@@ -137,8 +137,11 @@ def _slices(whole: Measured, by: str) -> Iterator[Measured]:
     # An item is in the baseline's slice, or else the candidate's, so that one side may lack the column.
     slice_of = {name: item.slice for side in reversed(whole.sides) for name, item in side.items.items() if item.slice}
     before, after = (_by_slice(side, slice_of) for side in whole.sides)
-    for value in sorted(before.keys() & after.keys(), key=natural_key):
+    for value in sorted(before, key=natural_key):
         name = slice_name(whole.benchmark, by, value)
+        if value not in after:
+            yield Measured(name, whole.better, lacking=(0, 1), slice=value)
+            continue
         old, new = (
             replace(side, benchmark=name, items=items, errored=errored_share(items), slice=value)
             for side, items in zip(whole.sides, (before[value], after[value]), strict=True)
