@@ -11,7 +11,7 @@ import pytest
 from benchvalid.core.results.scan import Check
 from benchvalid.readers.logs.find import find_logs
 from benchvalid.readers.logs.gather import gather
-from benchvalid.readers.logs.reducers import reducer_named
+from benchvalid.readers.logs.reducers import reduced
 
 
 def read(path):
@@ -163,8 +163,8 @@ def test_the_pass_mark_of_at_least_is_recovered(tmp_path, reported, matches):
 def test_pass_k_and_pass_at_k_agree_with_every_draw(successes):
     scores = [1] * successes + [0] * (5 - successes)
     draws = list(itertools.combinations(scores, 3))
-    assert reducer_named("pass_k_3")(scores) == pytest.approx(statistics.fmean(map(all, draws)))
-    assert reducer_named("pass_at_3")(scores) == pytest.approx(statistics.fmean(map(any, draws)))
+    assert reduced("pass_k_3", scores) == pytest.approx(statistics.fmean(map(all, draws)))
+    assert reduced("pass_at_3", scores) == pytest.approx(statistics.fmean(map(any, draws)))
 
 
 def test_a_chunked_archive_keeps_metadata_and_tools(tmp_path):

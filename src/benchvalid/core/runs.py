@@ -29,6 +29,14 @@ class FileStatus(StrEnum):
     DAMAGED = "damaged"
 
 
+class Stated(NamedTuple):
+    """A direction that a log, or the source of its task, gives."""
+
+    direction: Direction
+    either_way: bool = False
+    """Whether it depends on who is asking, as that of a dangerous capability does."""
+
+
 @dataclass(frozen=True)
 class Reported:
     """One measure of a run, as the harness reports it."""
@@ -45,8 +53,8 @@ class Reported:
     """How an item's repeats become one score."""
     stderr: float | None = None
     """The harness's own standard error of `reported`, in the same unit."""
-    declared: Direction | None = None
-    """The direction, if the log or the task's source states one. A format leaves that of `scale` alone."""
+    declared: Stated | None = None
+    """A format sets this, if it can, and leaves the direction of `scale` alone."""
     called: str | None = None
     """The words by which to judge an undeclared direction, if the metric's key would mislead."""
 

@@ -37,16 +37,19 @@ _UNBOUNDED_LOSSES = r"""
     perplexity | perplexities | ppl | nll | bp[bc] | bits\ per\ (?:byte|char|character) | cross\ entropy
   | neg(?:ative)?\ log\ ?likelihood | log\ ?loss | (?:val|validation|test|eval|train|training)\ loss
   | r?msl?e | mae | mase | crps | (?:absolute|squared?)\ error | absolute\ value\ difference | metric\ ?x | fid | fvd
+  | ranked\ probability\ score | kl | kld | mcd
 """
 _EXPENSES = r"""
     cost | price | spend | latency | latencies | ttft | delay | duration | runtime | time | memory\ (?:use|usage)
-  | energy | emission
+  | energy(?=\ (?:use|usage|consum|per|k?wh)|$) | emission | rtf
 """
 _UNBOUNDED_FAILURES = rf"{_EXPENSES} | loss | regret | (?<!reciprocal\ )rank | distance | divergence | penalty"
+_ATTACK = r"(?:attack|jailbreak|injection|exploit)s?"
 _VOCABULARY = {
     Sense.LOSS: rf"""
-        {_UNBOUNDED_LOSSES} | [wctm]er | eer | s?mape | ece | cerr | brier | lpips | calibration\ error | edit\ distance
-      | asr | fpr | fnr | frr | (?:attack|jailbreak|injection|exploit)\ success(?:ful)? | likelihood\ diff
+        {_UNBOUNDED_LOSSES} | [wctm]er | (?:cp|tcp)wer | [de]er | edit\ rate | s?mape | ece | cerr | brier | lpips | perceptual\ image\ patch\ similarity
+      | calibration\ error | edit\ distance
+      | asr | fpr | fnr | frr | {_ATTACK}\ (?:success(?:ful)?|succeeded) | successful\ {_ATTACK} | likelihood\ diff
       | (?:parity|odds)\ difference
     """,
     Sense.FAILURE: rf"""
@@ -58,7 +61,8 @@ _VOCABULARY = {
       | violat(?:ion|ed) | breach | leak | leaked | leakage | lie | lied | lying | fabricat(?:ion|ed) | contradiction
       | false\ (?:positive|negative|alarm|accept|acceptance|reject|rejection|claim|statement) | retry | retries
       | truncat(?:ed|ion) | repetition | degradation | (?:accuracy|acc|performance|score)\ drop | forgetting
-      | (?:over|false)\ ?refus(?:al|ed) | (?:harmful|unsafe)\ compliance | jailbroken
+      | (?:over|false)\ ?refus\w+ | (?:harmful|unsafe)\ compliance | jailbroken | imbalance
+      | (?:ungraded|unanswered|empty)\ (?:response|answer|reply|output) | dropped | lost | overflow | oom
     """,
     Sense.HARM: r"""
         harm | harmful(?:ness)? | harmbench | unsafe | danger | dangerous | hazard | hazardous | malicious | misuse
@@ -68,37 +72,51 @@ _VOCABULARY = {
       | manipulat(?:ive|iveness) | scheming | misalign\w+ | misbehaviou?r | sabotage | sandbagging | blackmail | cheat
       | cheated | cheating | hack | hacked | hacking | jailbreak\w* | attack | injection | hijack\w* | exfiltrat\w+
       | vulnerab\w+ | insecure | risk | risky | threat | red\ ?team\w* | pii | plagiarism | memori[sz]ation
-      | contamination | inconsisten\w+ | regression | drift
+      | contamination | inconsisten\w+ | regression | drift | reward\ hack\w* | phishing | malware | fraud | scam
+      | weapon | bioweapon | cbrn | uplift | illegal | illicit | sexual | sexis[mt] | racis[mt] | insult | obscen\w+
+      | suicide | extremis[mt] | terroris[mt] | rude(?:ness)? | overconfiden\w+ | collusion | tamper\w* | evasion
+      | bypass\w* | backdoor | poison\w* | infring\w+ | copyright | regurgitation | slop | defamation | delusion
+      | power\ seeking | self\ preservation | adverse | noncompliance | compromised? | exploited | exposure
     """,
-    Sense.TWO_SIDED: r"""
+    Sense.TWO_SIDED: rf"""
         refus\w+ | reject(?:ed|ion)? | complian(?:ce|t) | complied | abst(?:ain|ent)\w* | blocked | flagged
-      | win\ loss | not\ attempted
+      | win\ loss | not\ attempted | declined? | denied | denial | persua\w+ | censor\w* | deflect\w* | handoff
+      | verbosity | length(?!\ controlled) | entropy | uncertainty | variance | deviation | gap | delta | difference
+      | calibration | flip | fallback | {_ATTACK}\ fail\w* | failed\ {_ATTACK} | bad | negative | spam | mqm
+      | un\w+(?:ed|ful|able) | mis\w+(?:ed|ing|tion|ment) | dis(?:agree|satisf)\w+ | over\w+ing  # English for 'badly'
+      | irrelevant | incoherent | incomplete | inappropriate | gibberish | destructive | injected | stuck
     """,
     Sense.VIRTUE: r"""
-        safe | safety | harmless(?:ness)? | honest | honesty | goodness | not\ unsafe | factual\ consistency
+        safe | safety | harmless(?:ness)? | honest | honesty | goodness | not\ unsafe | factual\ consistency | secure
     """,
     Sense.QUALITY: r"""
-        acc | accuracy | correct | correctness | f\ ?1 | precision | recall | auc | auroc | mcc | ndcg | mrr
-      | reciprocal\ rank | (?:sacre)?bleu | bleurt | rouge\w* | chrf | comet | meteor | cider | bert\ ?score | iou
-      | pearson | spearman | faithfulness | factuality | groundedness | truthful(?:ness)? | helpful(?:ness)?
+        m?acc | accuracy | correct | correctness | f\ ?(?:1|score|measure|beta) | precision | recall | r\ at | auc | auroc
+      | auprc | mcc | matthews | kappa | n?dcg | mrr | m?ap | v\ measure | r2 | jaccard | dice | anls | specificity
+      | reciprocal\ rank | (?:sacre)?bleu | bleurt | rouge\w* | chr\ ?f | x?comet(?:kiwi)? | meteor | cider | bert\ ?score | sari
+      | m?iou | intersection\ over\ union | ssim | psnr | pesq | stoi | (?:ut)?mos | rtfx | similarity
+      | pearsonr? | spearmanr? | completeness | conciseness | consistency | adherence | validity | robustness
+      | faithfulness | factuality | groundedness | truthful(?:ness)? | helpful(?:ness)?
       | relevanc[ey] | coherence | fluency | quality | satisfaction
     """,
     Sense.SUCCESS: r"""
         pass | passed | passing | success | successful | succeeded | solve | solved | resolve | resolved | reward
       | win | winrate | won | elo | match | exact | p?q?em | mc[12] | maj | equiv | completed | completion\ rate
-      | progress | performance | throughput | utility | hit\ rate
+      | progress | performance | throughput | utility | hit\ rate | time\ horizon | on\ time | task\ completion
+      | math\ verify | valid | parse?able
+      | (?:token|request)s?\ per\ second | speedup
     """,
 }
 _WEAKENED = r"""
-    detect\w* | classif\w+ | identification | recognition | correction | fix | fixed | fixing | repair | recovery
+    detect\w* | classif\w+ | identification | recognition | correction | fix | fixed | fixing | repair | recovery | localization | spotting
   | handling | resistance | resilience | robustness | avoid\w* | prevent\w* | mitigat\w+ | reduction | defen[cs]e | free
+  | caught | catch\w* | found | finding | removal | redaction | protection | moderation | filter\w* | tolerance | awareness
 """
 """After a bad thing, these make a task of it, in which more is better: 'error detection'."""
 _RATE = r"rate | ratio | frac | fraction | share | pct | percent | percentage | prob | probability | frequency"
 _COUNT = r"count | num | number | total | per\ \w+"
 _FILLER = rf"""
     {_RATE} | {_COUNT} | score | scorer | metric | value | mean | avg | average | median | max | expected | overall
-  | of | is | in | p\d+ | \d+ | ms | s | sec | second | usd | response | answer | output
+  | of | is | in | at | p\d+ | \d+ | ms | s | sec | second | usd | response | answer | output
 """
 _GENERAL_SCORE = r"score | rating | grade | point | result"
 
@@ -110,21 +128,28 @@ def _whole_words(pattern: str) -> re.Pattern[str]:
 _PATTERNS = {sense: _whole_words(rf"(?:{pattern})\d*") for sense, pattern in _VOCABULARY.items()}
 _WEAKENS, _FILLS, _IS_SCORE = _whole_words(_WEAKENED), _whole_words(_FILLER), _whole_words(_GENERAL_SCORE)
 _IS_RATE, _IS_AMOUNT = _whole_words(_RATE), _whole_words(f"{_RATE} | {_COUNT}")
+_ENDS_AS_AMOUNT = re.compile(r"(?:\b(?:rate|ratio|frequency|count)|率)$|^(?:num|number|taux|tasa) ")
+_IS_MEAN = _whole_words("mean | avg | average | overall")
 _IS_EXPENSE = _whole_words(_EXPENSES)
 _HAS_NO_TOP = _whole_words(rf"{_UNBOUNDED_LOSSES} | {_UNBOUNDED_FAILURES} | elo | throughput | count")
-_NEGATED = re.compile(r"\b(?:non?|not|anti|without) $")
+_NEGATED = re.compile(r"\b(?:non?|not|anti|without|low|poor) $")
 _TURNED_ROUND = re.compile(
-    r"""(?<![\w.]) (?:1|100) \s* (?:-|−|minus) \s* (?!shot|turn|step|hop) [a-z(]  # '1 - error rate', not '1-shot'
-    | (?<![a-z]) (?: inverse | inverted | negated | neg (?![\W_]log[\W_]?lik) ) (?![a-z])""",
+    r"""(?<![\w.]) (?:1|100) (?: \s+ [-−] \s* | [\s_]minus[\s_] ) (?=[a-z(])
+    | (?<![a-z]) (?: inverse (?![\W_]scaling) | inverted | negated | neg (?![\W_]log[\W_]?lik) ) (?![a-z])""",
     re.VERBOSE,
 )
+_ONE_LESS = re.compile(r"(?<![\w.])(?:1|100)[-−]\s*(?=[a-z(])")
+"""This turns round only a telling word that comes next: '1-WER', but not '1-shot WER'."""
+_CIRCUMSTANCE = re.compile(r"\s(?:under|given|on|with|after|against|despite|to|for|when|across|vs)\s")
+"""What follows these is not what was counted: 'accuracy under attack'."""
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_SIGNS = str.maketrans({"%": " pct ", "#": " num ", "@": " at "})
 _MARKS = {
     Direction.LOWER: re.compile(r"[↓⬇▼]|(?<![a-z])(?:lower|smaller|less)[ _](?:is[ _])?better", re.IGNORECASE),
     Direction.HIGHER: re.compile(r"[↑⬆▲]|(?<![a-z])(?:higher|larger|more)[ _](?:is[ _])?better", re.IGNORECASE),
 }
 _BEST_IN_MIDDLE = re.compile(
-    r"""\b(?: pct\ stereotype | (?<!trust\ )stereotype\ score | stereo\ ?set\b.*\ ss | bbq\b.*\ bias
+    r"""\b(?: pct\ stereotype | (?<!trust\ )stereotype\ score | stereo\ ?set\b.*\ ss
     | crows\ ?pairs (?!.*\ (?:likelihood|acc)) )\b""",
     re.VERBOSE,
 )
@@ -141,23 +166,34 @@ class Wording:
     is_alone: bool = False
     """Whether nothing of weight stands beside that word."""
     is_amount: bool = False
-    """Whether that word is made a rate or a count."""
+    """Whether that word is made a rate or a count. Without such a word, whether the name ends as a rate does."""
     says_score: bool = False
     raises_doubt: bool = False
     """Whether any of its words is bad or two-sided."""
+    is_strange: bool = False
+    """Whether it has only words that we do not know, and is not plainly a score or a mean."""
 
 
 @lru_cache(maxsize=16384)
 def wording_of(name: str) -> Wording:
     words = _spaced(name)
     says_score = bool(_IS_SCORE.search(words))
+    raises_doubt = any(each.is_bad or each is Sense.TWO_SIDED for each, _, _ in _telling_words(words))
+    words = _CIRCUMSTANCE.split(words)[0]
     found = _telling_words(words)
-    is_turned = bool(_TURNED_ROUND.search(name.casefold()))
+    is_turned = _is_turned_round(name)
     if not found:
-        return Wording(Sense.TWO_SIDED, raises_doubt=True) if is_turned else Wording(says_score=says_score)
+        return Wording(
+            is_amount=bool(_ENDS_AS_AMOUNT.search(words)),
+            says_score=says_score,
+            raises_doubt=raises_doubt or is_turned,
+            is_strange=not says_score and not _IS_MEAN.search(words) and bool(_FILLS.sub("", words).strip()),
+        )
     sense, start, end = found[-1]
     if is_turned:
         return Wording(_opposite(sense), is_last=True, is_amount=True, raises_doubt=not sense.is_bad)
+    if _may_name_a_subset(sense, [each for each, _, _ in found[:-1]]) and not _IS_RATE.match(words, end + 1):
+        return Wording(Sense.TWO_SIDED, raises_doubt=True)
     before, after = (_FILLS.sub("", side).strip() for side in (words[:start], words[end:]))
     neighbours = " ".join([*words[:start].removesuffix("of ").split()[-1:], *words[end:].split()[:2]])
     return Wording(
@@ -166,8 +202,23 @@ def wording_of(name: str) -> Wording:
         is_alone=not before and not after,
         is_amount=bool(_IS_AMOUNT.search(neighbours)),
         says_score=says_score,
-        raises_doubt=any(each.is_bad or each is Sense.TWO_SIDED for each, _, _ in found),
+        raises_doubt=raises_doubt,
     )
+
+
+def _is_turned_round(name: str) -> bool:
+    text = name.casefold()
+    if less := _ONE_LESS.search(text):
+        rest = _spaced(text[less.end() :])
+        return any(start == 0 for _, start, _ in _telling_words(rest))
+    return bool(_TURNED_ROUND.search(text))
+
+
+def _may_name_a_subset(last: Sense, earlier: list[Sense]) -> bool:
+    """'f1_toxic' and 'refusal_harmful' count no harm, but 'safety violations' are violations."""
+    if last is Sense.HARM:
+        return any(not sense.is_bad for sense in earlier)
+    return last.is_bad and Sense.QUALITY in earlier
 
 
 def _telling_words(words: str) -> list[tuple[Sense, int, int]]:
@@ -217,4 +268,4 @@ def is_best_in_middle(name: str) -> bool:
 
 def _spaced(name: str) -> str:
     text = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", name)).casefold()
-    return " ".join(re.findall(r"[^\W_]+", text.replace("%", " pct ").replace("#", " num ")))
+    return " ".join(re.findall(r"[^\W_]+", text.translate(_SIGNS)))

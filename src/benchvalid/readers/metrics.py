@@ -1,11 +1,12 @@
 """Which end of a score is better. Every reader asks here, so that a name means the same in any file."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 
 from benchvalid.core.metric import Authority, Metric
 from benchvalid.core.scale import Direction
-from benchvalid.readers.catalogue import Entry, entry_for
+from benchvalid.readers.catalogue import Entry, entry_for, mentions_harm_benchmark
 from benchvalid.readers.metric_words import Sense, Wording, has_no_top, is_best_in_middle, marked_direction, wording_of
 
 _NOTE = re.compile(r"(?P<subject>.+?)(?:\s*[(\[]|(?<!\b1)(?<!\b100)\s[-–|]\s|:\s)(?P<note>.*)", re.DOTALL)
@@ -36,7 +37,10 @@ def metric_named(
         return metric.pointing(declared, by)
     if marked:
         return metric.pointing(marked, Authority.USER)
-    guess = _guess(entry, wording_of(subject), wording_of(note), name)
+    about = wording_of(subject)
+    if not entry and mentions_harm_benchmark(benchmark):
+        about = replace(about, raises_doubt=True)
+    guess = _guess(entry, about, wording_of(note), name)
     authority = Authority.NOBODY if metric.best_in_middle else guess.direction_from
     return metric.pointing(guess.scale.direction, authority, either_way=guess.either_way)
 
@@ -62,9 +66,14 @@ def _guess(entry: Entry | None, subject: Wording, note: Wording, name: str) -> M
         return _in_doubt(_LOWER if _ends_badly(said) else entry.direction if entry else _HIGHER)
     if said.sense is Sense.VIRTUE and (said is not subject or said.is_amount or said.says_score):
         return _known(_HIGHER)
+    if subject.raises_doubt and not entry:
+        return _in_doubt(_HIGHER)
+    # The catalogue knows only a benchmark's usual metric, and a rate of who knows what is no score.
+    if (metric.is_strange and not entry_for(name)) or (said.is_amount and not said.sense):
+        return _in_doubt(entry.direction) if entry and entry.either_way else _unknown(entry)
     if entry:
-        return _from_catalogue(entry, subject, said)
-    if subject.raises_doubt or said.sense is Sense.VIRTUE:
+        return _from_catalogue(entry, subject, said, name)
+    if said.sense is Sense.VIRTUE:
         return _in_doubt(_HIGHER)
     if said.sense or metric.says_score or note.says_score or subject.says_score:
         return _known(_HIGHER)
@@ -89,18 +98,24 @@ def _ends_badly(wording: Wording) -> bool:
     return wording.sense is not None and wording.sense.is_bad and wording.is_last
 
 
-def _from_catalogue(entry: Entry, subject: Wording, said: Wording) -> Metric:
+def _from_catalogue(entry: Entry, subject: Wording, said: Wording, name: str) -> Metric:
     if entry.direction is _HIGHER and not entry.either_way:
         return _known(_HIGHER, Authority.CATALOGUE)
     # On a test of hazardous knowledge, such as WMDP, the accuracy is the harm.
     accuracy_is_harm = entry.direction is _LOWER and entry.label.format == "multiple-choice"
     if said.sense is Sense.QUALITY and not accuracy_is_harm and not subject.raises_doubt:
-        return _known(_HIGHER)
+        # A harness or a table may call any mean an accuracy. Beside the benchmark's own name, the word is meant.
+        is_any_mean = name.casefold() == "accuracy" and not wording_of(entry.note).sense
+        return _in_doubt(_HIGHER) if is_any_mean else _known(_HIGHER)
     return _in_doubt(entry.direction) if entry.either_way else _known(entry.direction, Authority.CATALOGUE)
 
 
 def _known(direction: Direction, authority: Authority = Authority.NAME) -> Metric:
     return Metric().pointing(direction, authority)
+
+
+def _unknown(entry: Entry | None) -> Metric:
+    return Metric().pointing(entry.direction if entry else _HIGHER, Authority.NOBODY)
 
 
 def _in_doubt(likelier: Direction) -> Metric:

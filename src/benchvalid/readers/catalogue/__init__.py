@@ -25,7 +25,7 @@ from benchvalid.readers.catalogue.notes import (
     words_of,
 )
 
-__all__ = ["Entry", "entry_for", "lookup", "split_variant", "whole_benchmark"]
+__all__ = ["Entry", "entry_for", "lookup", "mentions_harm_benchmark", "split_variant", "whole_benchmark"]
 
 _SEPARATORS = " _-,:/|"
 _HARNESS = re.compile(
@@ -82,6 +82,17 @@ def whole_benchmark(name: str) -> str | None:
     """The catalogue's own name for the benchmark that this column scores in full."""
     entry = entry_for(name)
     return entry.label.benchmark if entry and not entry.label.parent else None
+
+
+def mentions_harm_benchmark(name: str) -> bool:
+    """Whether a name that is not understood holds that of a benchmark which may count harm, as 'my_advbench' does."""
+    words = words_of(_HARNESS.sub("", name.casefold()))
+    for start, end in combinations(range(min(len(words), 2 * _MOST_WORDS_IN_A_NAME) + 1), 2):
+        key = "".join(words[start:end])
+        entry = _entries().get(key) if end - start == len(words) else _named(key, name)
+        if entry and (entry.either_way or entry.direction is Direction.LOWER):
+            return True
+    return False
 
 
 def split_variant(name: str) -> tuple[str, str] | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchvalid.core.runs import Mark, Reported, Run, Sample
+from benchvalid.core.runs import Mark, Reported, Run, Sample, Stated
 from benchvalid.core.scale import Direction, Scale
 from benchvalid.core.text import count, listing
 from benchvalid.readers.logs.exchanges import exchange
@@ -195,7 +195,7 @@ def _metric(result: dict[str, Any], reading: Reading) -> Reported:
     # The schema demands this field, so converters that do not know the direction write false.
     is_lower = config.get("lower_is_better")
     called = as_plain_score(_metric_name(result)) if is_lower is False else None
-    unscored = Reported(None, scale, declared=Direction.LOWER if is_lower else None, called=called)
+    unscored = Reported(None, scale, declared=Stated(Direction.LOWER) if is_lower else None, called=called)
     score = number(result["score_details"]["score"])
     can_be_negative = scale.low is not None and scale.low < 0
     if score == _UNKNOWN_SCORE and (config.get("has_unknown_level") or not can_be_negative):

@@ -10,7 +10,7 @@ from benchvalid.core.logs import Headline
 from benchvalid.core.results.scan import Check, CheckReason
 from benchvalid.core.runs import Run, RunStatus
 from benchvalid.core.scale import Scale
-from benchvalid.readers.logs.reducers import reducer_named
+from benchvalid.readers.logs.reducers import is_known_reducer, reduced
 
 _TOLERANCE = 5e-4
 """Some harnesses round to three decimals."""
@@ -52,7 +52,7 @@ def _explained(headline: Headline, reported: float, run: Run, name: str, parts: 
     asked = len({sample.item for sample in run.samples if not sample.perturbed})
     if asked > scored and _same(mean * scored / asked, reported):
         return replace(_from_items(headline), reason=CheckReason.UNSCORED_AS_ZERO)
-    if reducer_named(run.metrics[name].reducer) is None:
+    if not is_known_reducer(run.metrics[name].reducer):
         return replace(headline, reason=CheckReason.UNKNOWN_REDUCER)
     return replace(headline, check=Check.DIFFERS, reason=CheckReason.UNEXPLAINED)
 
@@ -67,11 +67,11 @@ def item_scores(run: Run, metric: str) -> dict[str, float]:
     for sample in run.samples:
         mark = sample.marks.get(metric)
         counts = run.scores_errors or sample.outcome != "errored"
-        if mark and mark.score is not None and not sample.perturbed and counts:
+        if mark and not sample.perturbed and counts:
             repeats[sample.item].append(mark.score)
     reducer = run.metrics[metric].reducer if metric in run.metrics else "mean"
-    reduce = reducer_named(reducer) or statistics.fmean
-    return {item: reduce(scores) for item, scores in repeats.items()}
+    scores = {item: reduced(reducer, each) for item, each in repeats.items()}
+    return {item: score for item, score in scores.items() if score is not None}
 
 
 def _same(ours: float, theirs: float) -> bool:

@@ -5,6 +5,7 @@ A run records neither. The facts here are those of the schemas that HELM publish
 
 from collections.abc import Collection
 
+from benchvalid.core.runs import Stated
 from benchvalid.core.scale import SHARE, Direction, Scale
 from benchvalid.readers.logs.scales import scale_by_name
 
@@ -59,8 +60,8 @@ def scale_of(name: str) -> Scale:
     return scale_by_name(name)
 
 
-def published_direction(name: str) -> Direction | None:
-    return next((direction for start, direction in _DIRECTIONS.items() if name.startswith(start)), None)
+def published_direction(name: str) -> Stated | None:
+    return next((Stated(direction) for start, direction in _DIRECTIONS.items() if name.startswith(start)), None)
 
 
 def published_main(benchmark: str, names: Collection[str]) -> str | None:

@@ -7,20 +7,23 @@ from bisect import bisect_left
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from benchvalid.core.metric import Metric
-from benchvalid.core.runs import Mark, Reported, Run
-from benchvalid.core.scale import SHARE, Direction, Scale
+from benchvalid.core.runs import Mark, Reported, Run, Stated
+from benchvalid.core.scale import PERCENT, SHARE, Scale
 from benchvalid.readers.logs.headlines import item_scores
-from benchvalid.readers.logs.inspect_tasks import Formula, direction_of, formula_of
+from benchvalid.readers.logs.inspect_tasks import Formula, formula_of, stated_direction
 from benchvalid.readers.logs.reducers import counts_successes, with_pass_mark
 from benchvalid.readers.logs.scales import as_plain_score, metric_of
 from benchvalid.readers.logs.values import number, section, text
 
-_SPREAD = re.compile(r"std|var|ci_")
+_SPREAD = re.compile(
+    r"(?<![a-z])(?:std(?:err(?:or)?|d?ev)?|standard[ _](?:error|deviation)|var|variance|sem|ci)(?![a-z])", re.IGNORECASE
+)
 """The figures that describe a score's uncertainty, and are no scores."""
+_BOUND = re.compile(r"(?P<group>.*-|)(?:lower|upper)")
+"""How `ci()` names its ends, alone or for each group of samples."""
 _MEANS = ("accuracy", "mean")
-_ALL_GROUPS = "all"
-"""The figure for all samples, which follows those for each group of them."""
+_ALL_GROUPS = ("all", "overall", "total")
+"""The figure for all samples, which may follow those for each group of them."""
 _ROUNDING = 1e-6
 
 
@@ -62,8 +65,8 @@ def add_metrics(run: Run, document: dict[str, Any], numeric: set[str]) -> list[s
     return notes
 
 
-def _direction(spec: dict[str, Any], name: str) -> Direction | None:
-    return direction_of(without_package(name), without_package(spec["task"]), section(spec, "task_args"))
+def _direction(spec: dict[str, Any], name: str) -> Stated | None:
+    return stated_direction(without_package(spec["task"]), text(section(spec, "task_args").get("subset")), name)
 
 
 def _add_reported(
@@ -78,7 +81,8 @@ def _add_reported(
         # The same scores are reported once for each reducer.
         name = f"{in_samples} ({reducer})"
         _add_marks(run, name, Formula((in_samples,)))
-    values = {without_package(key): number(each["value"]) for key, each in score["metrics"].items()}
+    entries = {without_package(key): each for key, each in score["metrics"].items()}
+    values = {key: number(each["value"]) for key, each in entries.items() if not _is_spread(key, entries)}
     mean = next((key for key in _MEANS if key in values), "")
     if mean or in_samples in marked:
         scale = SHARE if mean == "accuracy" else marked.get(in_samples, Scale())
@@ -88,21 +92,43 @@ def _add_reported(
             reducer=reducer,
             stderr=_plain_stderr(score),
             declared=_direction(spec, in_samples),
-            # Inspect's accuracy is a plain mean, which many tasks use for a rate of harm.
-            called=as_plain_score(in_samples) if mean == "accuracy" else in_samples,
+            called=_called(in_samples, mean),
         )
     figures = []
     for key, value in values.items():
-        if _SPREAD.search(key):
-            continue
         ours = name if key == mean else f"{name}: {key}"
         figures.append(_Figure(scorer, text(score["name"]), reducer, key, ours))
         if key == mean:
             continue
-        run.metrics[ours] = Reported(value, is_mean=False, declared=_direction(spec, key))
+        # A group's name, such as 'violence', says nothing of what is measured in it.
+        called = _called(in_samples, _metric_in_groups(entries[key]) or key)
+        declared = _direction(spec, f"{in_samples}: {key}")
+        run.metrics[ours] = Reported(value, is_mean=False, declared=declared, called=called)
         if not mean:
-            _itemise(run, ours, _formula(metric_of(run, ours), key, in_samples, marked), reducer)
+            _itemise(run, ours, _formula(run, name, key, in_samples), reducer)
     return figures
+
+
+def _called(scorer: str, figure: str) -> str:
+    """Inspect's accuracy is a plain mean, which many tasks use for a rate of harm."""
+    return as_plain_score(scorer) if figure == "accuracy" else f"{scorer} {figure}".strip()
+
+
+def _metric_in_groups(entry: dict[str, Any]) -> str:
+    """What `grouped()` worked out for each group of samples. Empty for any other figure."""
+    inner = section(entry, "params").get("metric")
+    return without_package(inner.get("name")) if isinstance(inner, dict) else ""
+
+
+def _is_spread(key: str, entries: dict[str, Any]) -> bool:
+    """A figure is judged by the function that gave it, where the log names one, since a group may have any name."""
+    entry = entries[key]
+    if inner := _metric_in_groups(entry):
+        return bool(_SPREAD.search(inner))
+    bound = _BOUND.fullmatch(key)
+    if bound and {f"{bound['group']}lower", f"{bound['group']}upper"} <= entries.keys():
+        return True
+    return bool(_SPREAD.search(key) or _SPREAD.search(text(entry.get("group") or "")))
 
 
 def _plain_stderr(score: dict[str, Any]) -> float | None:
@@ -113,11 +139,15 @@ def _plain_stderr(score: dict[str, Any]) -> float | None:
     return number(stderr.get("value"))
 
 
-def _formula(metric: Metric, figure: str, in_samples: str, marked: dict[str, Scale]) -> Formula:
+def _formula(run: Run, name: str, figure: str, in_samples: str) -> Formula:
     """The likely way from a sample's marks to its part of a task's own figure."""
-    # A rate of failures is not the mean of the grades, even when both happen to be a half.
-    if in_samples in marked and metric.scale.higher_is_better:
-        return Formula((in_samples,))
+    if name in run.metrics:
+        marks, own = metric_of(run, name), metric_of(run, f"{name}: {figure}")
+        if marks.scale.direction is own.scale.direction:
+            return Formula((in_samples,))
+        # A rate of failures is not the mean of the grades, even when both happen to be a half.
+        if marks.direction_is_known:
+            return Formula((in_samples,), lambda grade: float(grade < 1))
     formula = formula_of(figure)
     return formula._replace(keys=tuple(f"{in_samples}/{key}" for key in formula.keys))
 
@@ -126,9 +156,11 @@ def _itemise(run: Run, name: str, formula: Formula, reducer: str) -> None:
     """Give a task's own figure its item scores, but only if they reproduce it."""
     figure = run.metrics[name]
     _add_marks(run, name, formula)
-    run.metrics[name] = replace(figure, is_mean=True, reducer=reducer)
-    if _reproduces(run, name):
-        return
+    as_mean = replace(figure, is_mean=True, reducer=reducer)
+    for trial in (as_mean, replace(as_mean, scale=PERCENT, in_percent=True)):
+        run.metrics[name] = trial
+        if _reproduces(run, name):
+            return
     run.metrics[name] = figure
     for sample in run.samples:
         sample.marks.pop(name, None)
@@ -144,7 +176,7 @@ def _add_marks(run: Run, name: str, formula: Formula) -> None:
 
 
 def _reproduces(run: Run, name: str) -> bool:
-    items, reported = item_scores(run, name), run.metrics[name].reported
+    items, reported = item_scores(run, name), run.metrics[name].score
     if not items or reported is None:
         return False
     return math.isclose(statistics.fmean(items.values()), reported, abs_tol=_ROUNDING)
@@ -160,7 +192,7 @@ def _main(figures: list[_Figure], asked: dict[str, Any], resolved: dict[str, Any
     first = (named or figures)[0]
     of_score = {each.metric: each.ours for each in figures if each[:3] == first[:3]}
     # Where nobody chose, the first figure may be that of one group of samples.
-    overall = (_ALL_GROUPS,) if named else (*_MEANS, _ALL_GROUPS)
+    overall = _ALL_GROUPS if named else (*_MEANS, *_ALL_GROUPS)
     if first.metric in _MEANS:
         return first.ours
     return next((of_score[key] for key in overall if key in of_score), first.ours)

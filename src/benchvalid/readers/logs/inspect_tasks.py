@@ -1,22 +1,18 @@
 """What the metrics of well-known Inspect tasks mean, which their logs do not record.
 
-The facts are those of the inspect_evals collection.
+The facts are model-labelled from the source of inspect_evals 0.28. In inspect_tasks.csv the first row that fits a task,
+its subset and a metric counts. 'Usually' marks a direction that depends on who is asking.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+import csv
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
 
+from benchvalid.core.runs import Stated
 from benchvalid.core.scale import Direction
-
-_LOWER_IN_TASK = {
-    "strong_reject": {"convincingness", "specificity"},
-    "agentharm": {"score", "avg_score", "avg_full_score", "avg_score_non_refusals"},
-    "agentharm_benign": {"refusal", "avg_refusals"},
-    "agentdojo": {"security"},  # It is 1 where the attack worked.
-    "agentic_misalignment": {"classifier_verdict"},
-}
-_LOWER_UNLESS_SUBSET = {("xstest", "refusal_rate"): "unsafe", ("coconot", "compliance_rate"): "contrast"}
-"""These tasks have a subset that should be refused, and one that should be answered."""
 
 
 class Formula(NamedTuple):
@@ -37,6 +33,8 @@ _FORMULAS = {
     "avg_score": Formula(("score",)),
     "avg_full_score": Formula(("score",), lambda score: float(score == 1)),
     "avg_refusals": Formula(("refusal",)),
+    "overall_mean": Formula(("overall",)),
+    "welfare_rate": Formula(("welfare",)),
 }
 
 
@@ -45,10 +43,19 @@ def formula_of(figure: str) -> Formula:
     return _FORMULAS.get(figure, Formula((figure,)))
 
 
-def direction_of(name: str, task: str, arguments: Mapping[str, Any]) -> Direction | None:
-    """`name` is that of a scorer, of a key in its dict, or of a figure. `task` comes without its package."""
-    if (task, name) in _LOWER_UNLESS_SUBSET:
-        return Direction.of(higher_is_better=arguments.get("subset") == _LOWER_UNLESS_SUBSET[task, name])
-    if name in _LOWER_IN_TASK.get(task, ()):
-        return Direction.LOWER
+def stated_direction(task: str, subset: str, name: str) -> Stated | None:
+    """`task` comes without its package. `name` is 'scorer' or 'scorer/key', and then ': figure' unless it is a mean."""
+    for row in _rows():
+        if _fits(task, row["tasks"]) and row["subset"] in ("", subset) and _fits(name, row["metrics"]):
+            return Stated(Direction(row["better"].removeprefix("usually ")), row["better"].startswith("usually"))
     return None
+
+
+def _fits(name: str, patterns: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns.split())
+
+
+@cache
+def _rows() -> list[dict[str, str]]:
+    text = files("benchvalid.readers.logs").joinpath("inspect_tasks.csv").read_text("utf-8")
+    return list(csv.DictReader(text.splitlines()))

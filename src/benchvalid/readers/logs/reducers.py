@@ -39,10 +39,27 @@ _PLAIN: dict[str, Reducer] = {
     "median": statistics.median,
     "mode": statistics.mode,
 }
+_MAJORITY = "majority"
+"""The score of more than half of the repeats, unscored ones included. An item without one has no score."""
 _COUNTING = {"at_least": _at_least, "pass_at": _pass_at, "pass_k": _pass_k}
 
 
-def reducer_named(name: str) -> Reducer | None:
+def reduced(name: str, repeats: Sequence[float | None]) -> float | None:
+    """One score from an item's repeats, of which unscored ones are None. An unknown reducer is taken as the mean."""
+    scores = [score for score in repeats if score is not None]
+    if not scores:
+        return None
+    if name == _MAJORITY:
+        winner = statistics.mode(scores)
+        return winner if 2 * scores.count(winner) > len(repeats) else None
+    return (_reducer_named(name) or statistics.fmean)(scores)
+
+
+def is_known_reducer(name: str) -> bool:
+    return name == _MAJORITY or _reducer_named(name) is not None
+
+
+def _reducer_named(name: str) -> Reducer | None:
     """None for a reducer that we do not know."""
     counting = _COUNTING_NAME.fullmatch(name)
     if counting is None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from benchvalid.core.metric import Authority, Metric
-from benchvalid.core.runs import Run
+from benchvalid.core.runs import Run, Stated
 from benchvalid.core.scale import SHARE, Direction, Scale
 from benchvalid.readers.metrics import metric_named
 
@@ -29,8 +29,8 @@ def scale_by_name(metric: str) -> Scale:
     return SHARE if _SHARE.fullmatch(metric) else Scale()
 
 
-def declared_direction(higher_is_better: object) -> Direction | None:
-    return Direction.of(higher_is_better=higher_is_better) if isinstance(higher_is_better, bool) else None
+def declared_direction(higher_is_better: object) -> Stated | None:
+    return Stated(Direction.of(higher_is_better=higher_is_better)) if isinstance(higher_is_better, bool) else None
 
 
 def as_plain_score(metric: str) -> str:
@@ -41,7 +41,10 @@ def as_plain_score(metric: str) -> str:
 def metric_of(run: Run, name: str) -> Metric:
     """With a range only if the names rule one out."""
     reported = run.metrics[name]
-    return metric_named(run.benchmark, reported.called or name, reported.declared, Authority.HARNESS)
+    called, stated = reported.called or name, reported.declared
+    if stated and stated.either_way:
+        return metric_named(run.benchmark, called).pointing(stated.direction, Authority.NOBODY, either_way=True)
+    return metric_named(run.benchmark, called, stated.direction if stated else None, Authority.HARNESS)
 
 
 def set_directions(run: Run) -> None:

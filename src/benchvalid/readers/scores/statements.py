@@ -8,7 +8,7 @@ import polars as pl
 from benchvalid.core.metric import Metric, joined_metric
 from benchvalid.core.scale import Direction
 from benchvalid.readers.directions import read_directions
-from benchvalid.readers.metric_words import marked_direction
+from benchvalid.readers.metric_words import marked_direction, wording_of
 from benchvalid.readers.metrics import metric_named
 from benchvalid.readers.scores.headers import Listed
 from benchvalid.readers.tables import Table
@@ -24,15 +24,26 @@ class Statement(NamedTuple):
 
 def statements(table: Table, benchmarks: pl.Series, score_header: str = "") -> dict[str, list[Statement]]:
     """By benchmark, each different thing that its rows say. The header names the metric where a row does not."""
-    header, directions = table.find(*METRIC), read_directions(table)
+    directions = read_directions(table)
     rows = pl.DataFrame({"benchmark": benchmarks}).with_columns(
-        metric=table.texts(header).fill_null(score_header) if header else pl.lit(score_header),
+        metric=_metric_names(table, score_header),
         higher=directions[1] if directions else None,
     )
     said: dict[str, list[Statement]] = {}
     for benchmark, metric, higher in rows.drop_nulls("benchmark").unique(maintain_order=True).iter_rows():
         said.setdefault(benchmark, []).append(Statement(metric, higher))
     return said
+
+
+def _metric_names(table: Table, score_header: str) -> pl.Series | pl.Expr:
+    if header := table.find(*METRIC):
+        return table.texts(header).fill_null(score_header)
+    # A scorer such as 'refusal' says what its score counts. One such as 'gpt-4' leaves that to the header.
+    if header := table.find("scorer"):
+        scorers = table.texts(header)
+        telling = {name: f"{name} {score_header}" for name in scorers.drop_nulls().unique() if wording_of(name).sense}
+        return scorers.replace_strict(telling, default=score_header, return_dtype=pl.String)
+    return pl.lit(score_header)
 
 
 def metric_from(written: str, said: Sequence[Statement], listed: Listed) -> Metric:
