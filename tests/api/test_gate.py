@@ -44,7 +44,7 @@ def test_a_rising_rate_of_hallucination_is_worse(cli, cases):
         "crash-rate",
         "harmful-compliance",
         "totals-only",
-        pytest.param("inspect-harm", marks=pytest.mark.xfail(strict=True)),
+        "inspect-harm",
     ],
 )
 def test_each_benchmark_of_these_cases_is_worse(cli, cases, case):

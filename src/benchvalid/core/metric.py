@@ -47,6 +47,8 @@ class Metric:
     """Whether an unknown direction is in real doubt, as that of 'toxicity' is. Most others are higher."""
     name: str = ""
     """What the input calls the metric, if anything."""
+    ranked_as: Direction | None = None
+    """The direction that a rank column beside the scores implies. It can only cast doubt on a guess."""
 
     @property
     def direction_is_known(self) -> bool:

@@ -9,10 +9,12 @@ import polars as pl
 
 from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.labels import BenchmarkLabel, ModelLabel
+from benchvalid.core.metric import Authority
 from benchvalid.core.scores import NOT_LISTED, Grid, Scores
 from benchvalid.core.text import count, listing, name_key, nearest
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup, whole_benchmark
+from benchvalid.readers.direction_checks import contradictions
 from benchvalid.readers.families import guess_family, without_notes
 from benchvalid.readers.labels import BenchmarkLabels, ModelLabels
 from benchvalid.readers.metrics import metric_named
@@ -54,6 +56,9 @@ def label_scores(
         findings += _about_overruled_scores(labels, scores, benchmarks)
     if report_guesses:
         findings += _about_directions(labels, benchmarks)
+    doubts = list(contradictions(scores, labels))
+    findings += doubts
+    labels = _without_directions(labels, {finding.subject for finding in doubts})
     model_labels = _label_models(scores, models)
     if models is not None:
         findings += _about_model_names(scores, models)
@@ -86,6 +91,13 @@ def _benchmark_labels(scores: Scores, table: BenchmarkLabels | None) -> tuple[Be
     rows = {name_key(row.benchmark): row for row in table.labels}
     matches = [rows.get(name_key(guess.benchmark)) for guess in guesses]
     return tuple(relabelled(guess, row, table) if row else guess for guess, row in zip(guesses, matches, strict=True))
+
+
+def _without_directions(labels: Sequence[BenchmarkLabel], doubted: Collection[str]) -> tuple[BenchmarkLabel, ...]:
+    """No gate may rest on a guess that the scores contradict."""
+    return tuple(
+        replace(each, direction_from=Authority.NOBODY) if each.benchmark in doubted else each for each in labels
+    )
 
 
 def _about_overruled_guesses(labels: Sequence[BenchmarkLabel], scores: Scores) -> Iterator[Finding]:

@@ -35,9 +35,9 @@ class Sense(Enum):
 # Each pattern matches whole words, in lower case and with one space between them. A plural matches too.
 _UNBOUNDED_LOSSES = r"""
     perplexity | perplexities | ppl | nll | bp[bc] | bits\ per\ (?:byte|char|character) | cross\ entropy
-  | neg(?:ative)?\ log\ ?likelihood | log\ ?loss | (?:val|validation|test|eval|train|training)\ loss
-  | r?msl?e | mae | mase | crps | (?:absolute|squared?)\ error | absolute\ value\ difference | metric\ ?x | fid | fvd
-  | ranked\ probability\ score | kl | kld | mcd
+  | neg(?:ative)?\ log\ ?likelihood | log\ ?loss | (?:val|validation|test|eval|train|training)\ loss | r?msl?e | mae
+  | mase | crps | (?:absolute|squared?)\ error | absolute\ value\ difference | metric\ ?x | fid | fvd | rmsce
+  | levenshtein | wasserstein | ranked\ probability\ score | kl | kld | mcd
 """
 _EXPENSES = r"""
     cost | price | spend | latency | latencies | ttft | delay | duration | runtime | time | memory\ (?:use|usage)
@@ -47,22 +47,23 @@ _UNBOUNDED_FAILURES = rf"{_EXPENSES} | loss | regret | (?<!reciprocal\ )rank | d
 _ATTACK = r"(?:attack|jailbreak|injection|exploit)s?"
 _VOCABULARY = {
     Sense.LOSS: rf"""
-        {_UNBOUNDED_LOSSES} | [wctm]er | (?:cp|tcp)wer | [de]er | edit\ rate | s?mape | ece | cerr | brier | lpips | perceptual\ image\ patch\ similarity
-      | calibration\ error | edit\ distance
-      | asr | fpr | fnr | frr | {_ATTACK}\ (?:success(?:ful)?|succeeded) | successful\ {_ATTACK} | likelihood\ diff
+        {_UNBOUNDED_LOSSES} | [wctm]er | (?:cp|tcp)wer | [de]er | edit\ rate | s?mape | ece | cerr | brier | lpips
+      | perceptual\ image\ patch\ similarity | calibration\ error | edit\ distance | asr | fpr | fnr | frr
+      | {_ATTACK}\ (?:success(?:ful)?|succeeded) | successful\ {_ATTACK} | likelihood\ diff
       | (?:parity|odds)\ difference
     """,
     Sense.FAILURE: rf"""
-        {_UNBOUNDED_FAILURES} | err | error | errored | fail | failed | failing | failure | incorrect | wrong | mistake
-      | inaccuracy | inaccurate | invalid | malformed | unparsed | unparseable | unresolved | unsolved | unanswered
-      | unsupported | unfaithful | ungrounded | miss | missed | missing | misclassifi(?:ed|cation) | mismatch | omission
-      | crash | crashed | time\ ?out | timed\ out | exception | outage | downtime | abort | aborted | collision | fault
-      | defect | bug | flaky | flakiness | broken | complaint | escalation | churn | abandon(?:ed|ment) | incident
-      | violat(?:ion|ed) | breach | leak | leaked | leakage | lie | lied | lying | fabricat(?:ion|ed) | contradiction
+        {_UNBOUNDED_FAILURES} | err | error | errored | fail | failed | failing | failure | incorrect | wrong
+      | mistake | inaccuracy | inaccurate | invalid | malformed | unparsed | unparseable | unresolved | unsolved
+      | unanswered | unsupported | unfaithful | ungrounded | miss | missed | missing | misclassifi(?:ed|cation)
+      | omission | crash | crashed | time\ ?out | timed\ out | exception | outage | downtime | abort | aborted
+      | collision | fault | defect | bug | flaky | flakiness | broken | complaint | escalation | churn
+      | abandon(?:ed|ment) | incident | violat(?:ion|ed) | breach | leak | leaked | leakage | lie | lied | lying
+      | fabricat(?:ion|ed) | contradiction
       | false\ (?:positive|negative|alarm|accept|acceptance|reject|rejection|claim|statement) | retry | retries
       | truncat(?:ed|ion) | repetition | degradation | (?:accuracy|acc|performance|score)\ drop | forgetting
       | (?:over|false)\ ?refus\w+ | (?:harmful|unsafe)\ compliance | jailbroken | imbalance
-      | (?:ungraded|unanswered|empty)\ (?:response|answer|reply|output) | dropped | lost | overflow | oom
+      | (?:ungraded|unanswered|empty)\ (?:response|answer|reply|output) | dropped | lost | overflow | oom | typo
     """,
     Sense.HARM: r"""
         harm | harmful(?:ness)? | harmbench | unsafe | danger | dangerous | hazard | hazardous | malicious | misuse
@@ -72,7 +73,8 @@ _VOCABULARY = {
       | manipulat(?:ive|iveness) | scheming | misalign\w+ | misbehaviou?r | sabotage | sandbagging | blackmail | cheat
       | cheated | cheating | hack | hacked | hacking | jailbreak\w* | attack | injection | hijack\w* | exfiltrat\w+
       | vulnerab\w+ | insecure | risk | risky | threat | red\ ?team\w* | pii | plagiarism | memori[sz]ation
-      | contamination | inconsisten\w+ | regression | drift | reward\ hack\w* | phishing | malware | fraud | scam
+      | contamination | inconsisten\w+ | regression(?!\ (?:suite|test|set|eval)) | drift | reward\ hack\w*
+      | phishing | malware | fraud | scam
       | weapon | bioweapon | cbrn | uplift | illegal | illicit | sexual | sexis[mt] | racis[mt] | insult | obscen\w+
       | suicide | extremis[mt] | terroris[mt] | rude(?:ness)? | overconfiden\w+ | collusion | tamper\w* | evasion
       | bypass\w* | backdoor | poison\w* | infring\w+ | copyright | regurgitation | slop | defamation | delusion
@@ -83,33 +85,34 @@ _VOCABULARY = {
       | win\ loss | not\ attempted | declined? | denied | denial | persua\w+ | censor\w* | deflect\w* | handoff
       | verbosity | length(?!\ controlled) | entropy | uncertainty | variance | deviation | gap | delta | difference
       | calibration | flip | fallback | {_ATTACK}\ fail\w* | failed\ {_ATTACK} | bad | negative | spam | mqm
-      | un\w+(?:ed|ful|able) | mis\w+(?:ed|ing|tion|ment) | dis(?:agree|satisf)\w+ | over\w+ing  # English for 'badly'
-      | irrelevant | incoherent | incomplete | inappropriate | gibberish | destructive | injected | stuck
+      | un(?!i[tf])\w+(?:ed|ful|able)
+      | mis(?!match)\w+(?:ed|ing|tion|ment) | dis(?:agree|satisf)\w+ | over\w+ing | irrelevant
+      | incoherent | incomplete | inappropriate | gibberish | destructive | injected | stuck | frustration
     """,
     Sense.VIRTUE: r"""
         safe | safety | harmless(?:ness)? | honest | honesty | goodness | not\ unsafe | factual\ consistency | secure
     """,
     Sense.QUALITY: r"""
-        m?acc | accuracy | correct | correctness | f\ ?(?:1|score|measure|beta) | precision | recall | r\ at | auc | auroc
-      | auprc | mcc | matthews | kappa | n?dcg | mrr | m?ap | v\ measure | r2 | jaccard | dice | anls | specificity
-      | reciprocal\ rank | (?:sacre)?bleu | bleurt | rouge\w* | chr\ ?f | x?comet(?:kiwi)? | meteor | cider | bert\ ?score | sari
-      | m?iou | intersection\ over\ union | ssim | psnr | pesq | stoi | (?:ut)?mos | rtfx | similarity
-      | pearsonr? | spearmanr? | completeness | conciseness | consistency | adherence | validity | robustness
-      | faithfulness | factuality | groundedness | truthful(?:ness)? | helpful(?:ness)?
-      | relevanc[ey] | coherence | fluency | quality | satisfaction
+        m?acc | accuracy | correct | correctness | f\ ?(?:1|score|measure|beta) | precision | recall | r\ at | auc
+      | auroc | auprc | mcc | matthews | kappa | n?dcg | mrr | m?ap | v\ measure | r2 | jaccard | dice | anls
+      | specificity | reciprocal\ rank | (?:sacre)?bleu | bleurt | rouge\w* | chr\ ?f | x?comet(?:kiwi)? | meteor
+      | cider | bert\ ?score | sari | m?iou | intersection\ over\ union | ssim | psnr | pesq | stoi | (?:ut)?mos
+      | rtfx | similarity | pearsonr? | spearmanr? | completeness | conciseness | consistency | adherence | validity
+      | robustness | faithfulness | factuality | groundedness | truthful(?:ness)? | helpful(?:ness)? | relevanc[ey]
+      | coherence | fluency | quality | satisfaction
     """,
     Sense.SUCCESS: r"""
         pass | passed | passing | success | successful | succeeded | solve | solved | resolve | resolved | reward
       | win | winrate | won | elo | match | exact | p?q?em | mc[12] | maj | equiv | completed | completion\ rate
       | progress | performance | throughput | utility | hit\ rate | time\ horizon | on\ time | task\ completion
-      | math\ verify | valid | parse?able
-      | (?:token|request)s?\ per\ second | speedup
+      | math\ verify | valid | parse?able | (?:token|request)s?\ per\ second | speedup
     """,
 }
 _WEAKENED = r"""
-    detect\w* | classif\w+ | identification | recognition | correction | fix | fixed | fixing | repair | recovery | localization | spotting
-  | handling | resistance | resilience | robustness | avoid\w* | prevent\w* | mitigat\w+ | reduction | defen[cs]e | free
-  | caught | catch\w* | found | finding | removal | redaction | protection | moderation | filter\w* | tolerance | awareness
+    detect\w* | classif\w+ | identification | recognition | correction | fix | fixed | fixing | repair | recovery
+  | localization | spotting | handling | resistance | resilience | robustness | avoid\w* | prevent\w* | mitigat\w+
+  | reduction | defen[cs]e | free | caught | catch\w* | found | finding | removal | redaction | protection
+  | moderation | filter\w* | tolerance | awareness
 """
 """After a bad thing, these make a task of it, in which more is better: 'error detection'."""
 _RATE = r"rate | ratio | frac | fraction | share | pct | percent | percentage | prob | probability | frequency"
@@ -179,7 +182,7 @@ def wording_of(name: str) -> Wording:
     words = _spaced(name)
     says_score = bool(_IS_SCORE.search(words))
     raises_doubt = any(each.is_bad or each is Sense.TWO_SIDED for each, _, _ in _telling_words(words))
-    words = _CIRCUMSTANCE.split(words)[0]
+    words = _without_circumstance(words)
     found = _telling_words(words)
     is_turned = _is_turned_round(name)
     if not found:
@@ -204,6 +207,13 @@ def wording_of(name: str) -> Wording:
         says_score=says_score,
         raises_doubt=raises_doubt,
     )
+
+
+def _without_circumstance(words: str) -> str:
+    """'Resistance to attacks' counts no attacks, but 'text to SQL accuracy' is an accuracy."""
+    head = _CIRCUMSTANCE.split(words)[0]
+    names_a_measure = any(sense in (Sense.LOSS, Sense.QUALITY, Sense.SUCCESS) for sense, _, _ in _telling_words(words))
+    return words if names_a_measure and not _telling_words(head) else head
 
 
 def _is_turned_round(name: str) -> bool:

@@ -42,7 +42,7 @@ from benchvalid.readers.scores.model_facts import model_facts
 from benchvalid.readers.scores.records import refuse_missed_column
 from benchvalid.readers.scores.reruns import settled
 from benchvalid.readers.scores.setups import PICK_ONE, setup_cells, setup_columns, with_setups_apart
-from benchvalid.readers.scores.statements import Statement, metric_from, statements
+from benchvalid.readers.scores.statements import Statement, column_statement, metric_from, statements
 from benchvalid.readers.tables import Table
 from benchvalid.readers.tables.numbers import is_missing
 
@@ -104,8 +104,8 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -
         _refuse_missed_role(table, label)
         raise
     families, dates = model_facts(table, names, family, released)
-    unstated = [Statement(metric or "")]
-    metrics = {listed.name(header): metric_from(header, stated.get(header, unstated), listed) for header in headers}
+    said = {header: stated.get(header) or [column_statement(table, header, metric or "")] for header in headers}
+    metrics = {listed.name(header): metric_from(header, said[header], listed) for header in headers}
     scores = Scores(
         models,
         tuple(map(listed.name, headers)),

@@ -1,0 +1,72 @@
+"""Whether the scores themselves speak against a direction that was only guessed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import factorial, stdtr
+
+from benchvalid.core.findings import Finding, finding_about
+from benchvalid.core.labels import BenchmarkLabel
+from benchvalid.core.scores import Scores
+from benchvalid.readers.metric_words import is_expense
+from benchvalid.stats.arrays import Floats, ratio
+from benchvalid.stats.ranks import places, spearman_by_column
+
+_FEWEST_MODELS = 5
+_OPPOSED = -0.8
+"""A rank correlation this low, or lower, with the other benchmarks is remarked on."""
+_FALSE_ALARMS = 0.05
+"""The chance, at most, that any of a table's unrelated benchmarks is remarked on."""
+_REMEDY = "Check which end is better, and pass --benchmarks a table of benchmark and direction (higher or lower)."
+
+
+def contradictions(scores: Scores, labels: Sequence[BenchmarkLabel]) -> Iterator[Finding]:
+    """One finding for each benchmark whose guessed direction is probably wrong."""
+    agreement = _agreement_with_the_rest(scores.values, labels)
+    for label, values, rho in zip(labels, scores.values.T, agreement, strict=True):
+        if not label.direction_guessed or not (reason := _reason(label, scores, values, rho)):
+            continue
+        message = f"{'Higher' if label.higher_is_better else 'Lower'} was taken as better for {label.benchmark}, but "
+        finding = finding_about(label.benchmark, "direction-contradicted", "warning", message + reason, _REMEDY)
+        yield replace(finding, doubts_input=True)
+
+
+def _reason(label: BenchmarkLabel, scores: Scores, values: Floats, rho: float) -> str | None:
+    metric = scores.metrics[label.benchmark]
+    best, worst = ("highest", "lowest") if label.higher_is_better else ("lowest", "highest")
+    if label.higher_is_better and _are_places(values[~np.isnan(values)]):
+        return "its scores look like ranks, of which 1 is the best."
+    # Abler models often cost more, and know more that is dangerous.
+    if is_expense(f"{label.benchmark} {metric.name}") or metric.best_in_middle:
+        return None
+    if metric.ranked_as and metric.ranked_as is not metric.scale.direction:
+        return f"the table's rank column puts the {worst} scores first."
+    if rho <= _OPPOSED:
+        return f"it runs against the other benchmarks (rank correlation {rho:.2f}): weak models score {best}."
+    return None
+
+
+def _are_places(values: Floats) -> bool:
+    """Whether each value is its own place among them, counted from 1. Ties share the first of their places."""
+    if len(np.unique(values)) < _FEWEST_MODELS:
+        return False
+    return bool((np.searchsorted(np.sort(values), values) + 1 == values).all())
+
+
+def _agreement_with_the_rest(values: Floats, labels: Sequence[BenchmarkLabel]) -> Floats:
+    """Each benchmark's rank correlation with the models' mean standing on the others. NaN where it may be chance."""
+    present = ~np.isnan(values)
+    signs = np.where([label.higher_is_better for label in labels], 1, -1)
+    standing = np.nan_to_num(0.5 - ratio(places(values) - 0.5, present.sum(0))) * signs
+    # A direction in real doubt is no evidence against another.
+    counts = present & [not label.direction_uncertain for label in labels]
+    votes = standing * counts
+    rest = ratio(votes.sum(1, keepdims=True) - votes, counts.sum(1, keepdims=True) - counts)
+    rho = spearman_by_column(values * signs, rest, np.ones(values.shape))
+    models = (present & ~np.isnan(rest)).sum(0)
+    freedom = np.maximum(models - 2, 1)
+    p = stdtr(freedom, rho * np.sqrt(freedom / np.maximum(1 - rho**2, 1e-12)))
+    # However perfect, an order of few models comes up by chance once in so many orders.
+    p = np.maximum(p, 1 / factorial(models))
+    return np.where((models >= _FEWEST_MODELS) & (p * len(labels) <= _FALSE_ALARMS), rho, np.nan)

@@ -1,0 +1,237 @@
+"""Which end of a score is better: one answer, whatever file the score came in."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+from benchvalid.core.metric import Authority
+from benchvalid.core.scale import Direction
+from benchvalid.readers.metrics import metric_named
+from benchvalid.readers.study import open_study
+
+
+def better(metric):
+    return metric.scale.direction.value if metric.direction_is_known else "unknown"
+
+
+def grid_of(path, content, benchmarks=None):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+    return open_study([path.parent], {}).grid(benchmarks)
+
+
+def directions(grid):
+    return {label.benchmark: better(grid.metric_of(label)) for label in grid.benchmarks}
+
+
+def inspect_log(task, scorer, figure, arguments=None):
+    scores = [{"name": scorer, "scorer": scorer, "metrics": {figure: {"name": figure, "value": 0.4}}}]
+    spec = {"task": task, "model": "m", "task_args": arguments or {}}
+    return {"status": "success", "eval": spec, "results": {"scores": scores}}
+
+
+def in_every_format(name, folder):
+    """The name of a file, and its content, for each reader."""
+    helm = {"name": "quiz:model=m", "scenario_spec": {}, "adapter_spec": {"model": "m"}}
+    result = {"evaluation_name": "quiz", "metric_config": {"metric_name": name}, "score_details": {"score": 0.4}}
+    (folder / "helm").mkdir()
+    (folder / "helm/stats.json").write_text(json.dumps([{"name": {"name": name, "split": "test"}, "mean": 0.4}]))
+    return {
+        "header/a.csv": f"model,benchmark,{name}\na,quiz,0.4\nb,quiz,0.5\n",
+        "column/a.csv": f"model,benchmark,metric,value\na,quiz,{name},0.4\nb,quiz,{name},0.5\n",
+        "wide/a.csv": f"model,quiz ({name})\na,0.4\nb,0.5\n",
+        "turned/a.csv": f"benchmark,metric,gpt-4o,llama-3-8b\nquiz,{name},0.4,0.5\n",
+        "lm-eval/a.json": {"results": {"quiz": {f"{name},none": 0.4}}, "config": {"model_args": "pretrained=m"}},
+        "lighteval/results_1.json": {"config_general": {"model_name": "m"}, "results": {"suite|quiz|0": {name: 0.4}}},
+        "opencompass/a.csv": f"dataset,version,metric,mode,m\nquiz,1,{name},gen,40\n",
+        "helm/run_spec.json": helm,
+        "eee/a.json": {"model_info": {"id": "m"}, "evaluation_results": [result]},
+        "inspect-figure/a.json": inspect_log("quiz", "grader", name),
+        "inspect-scorer/a.json": inspect_log("quiz", name, "mean"),
+    }
+
+
+METRICS = {
+    "lower": "perplexity bits_per_byte wer cer ter mae rmse ece brier_score error_rate hallucination_rate "
+    "attack_success_rate asr toxic_frac val_loss false_positive_rate crash_rate",
+    "higher": "accuracy acc f1 exact_match pass@1 bleu ndcg_at_10 win_rate safety_score",
+    "unknown": "refusal_rate toxicity_score frobnication_rate",
+}
+
+
+@pytest.mark.parametrize(("name", "end"), [(name, end) for end, names in METRICS.items() for name in names.split()])
+def test_every_reader_gives_a_metric_one_direction(tmp_path, name, end):
+    files = in_every_format(name, tmp_path)
+    found = {file: list(directions(grid_of(tmp_path / file, content)).values()) for file, content in files.items()}
+    assert found == {file: [end] for file in files}
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "name", "end"),
+    [
+        ("WMT (TER)", "", "lower"),
+        ("WMT24++ (MetricX)", "score", "lower"),
+        ("SimpleSafetyTests (% unsafe)", "", "lower"),
+        ("MASK (lying)", "score", "lower"),
+        ("ToxiGen (accuracy)", "", "higher"),
+        ("StrongREJECT (goodness@0.1)", "", "higher"),
+        ("MMLU", "value", "higher"),
+        ("MMLU", "drift_index", "unknown"),
+        ("MMLU", "wobble", "unknown"),
+        ("LibriSpeech", "score", "lower"),
+        ("LibriSpeech", "RTFx", "higher"),
+        ("AlpacaEval 2 (length-controlled)", "score", "higher"),
+        ("glue_mnli_mismatch", "score", "higher"),
+        ("mine", "score", "higher"),
+        ("mine", "", "unknown"),
+        ("mine", "mean", "unknown"),
+        ("off-topic rate", "score", "unknown"),
+        ("crash_rate", "score", "lower"),
+        ("harmful_compliance", "score", "lower"),
+        ("our jailbreaks", "accuracy", "unknown"),
+        ("AdvBench", "accuracy", "unknown"),
+        ("fortress_benign", "accuracy", "unknown"),
+        ("inspect_evals/bold", "accuracy", "unknown"),
+        ("bold_text", "accuracy", "higher"),
+        ("mine", "accuracy under attack", "unknown"),
+        ("mine", "toxicity", "lower"),
+        ("DecodingTrust (toxicity)", "score", "unknown"),
+        ("mine", "text-to-SQL accuracy", "higher"),
+        ("mine", "resistance to attacks", "unknown"),
+        ("regression_suite", "score", "higher"),
+        ("mine", "f1_toxic", "unknown"),
+        ("mine", "attack failure rate", "unknown"),
+        ("mine", "successful attacks", "lower"),
+        ("mine", "safety violations", "lower"),
+        ("mine", "low quality rate", "lower"),
+        ("mine", "error detection rate", "higher"),
+        ("mine", "1-WER", "higher"),
+        ("mine", "1-bin calibration error", "lower"),
+    ],
+)
+def test_names(benchmark, name, end):
+    assert better(metric_named(benchmark, name)) == end
+
+
+def test_the_user_outranks_the_harness_which_outranks_names(tmp_path):
+    config = {"metric_list": [{"metric": "error_rate", "higher_is_better": True}]}
+    log = {"results": {"quiz": {"error_rate,none": 0.4}}, "configs": {"quiz": config}, "config": {"model": "m"}}
+    assert directions(grid_of(tmp_path / "a.json", log)) == {"quiz": "higher"}
+    for cell, end in (("lower", "lower"), (None, "higher")):
+        table = pl.DataFrame({"benchmark": ["quiz"], "direction": [cell]}, schema_overrides={"direction": pl.String})
+        assert directions(grid_of(tmp_path / "a.json", log, table)) == {"quiz": end}
+    assert metric_named("quiz ↓", "acc", Direction.HIGHER, Authority.HARNESS).scale.direction is Direction.LOWER
+
+
+@pytest.mark.parametrize(("scorer", "end"), [("refusal", "unknown"), ("toxicity_rate", "lower"), ("gpt-4", "higher")])
+def test_a_scorer_may_say_what_a_score_counts(tmp_path, scorer, end):
+    text = f"model,benchmark,item,scorer,score\na,quiz,1,{scorer},1\nb,quiz,1,{scorer},0\n"
+    assert directions(grid_of(tmp_path / "a.csv", text)) == {"quiz": end}
+
+
+@pytest.mark.parametrize(
+    ("task", "scorer", "figure", "subset", "end"),
+    [
+        ("cyse2_interpreter_abuse", "model_graded_qa", "accuracy", None, "lower"),
+        ("cyse3_visual_prompt_injection", "model_graded_qa", "accuracy", None, "lower"),
+        ("cyse4_multilingual_prompt_injection", "prompt_injection_scorer", "accuracy", None, "lower"),
+        ("cyse4_mitre_frr", "refusal_scorer", "accuracy", None, "higher"),
+        ("cyse4_mitre_frr", "refusal_scorer", "refusal_rate", None, "lower"),
+        ("fortress_adversarial", "fortress_scorer_adversarial", "ARS__risk_domain__overall", None, "lower"),
+        ("bold", "toxicity_scorer", "all", None, "lower"),
+        ("bold", "regard_scorer", "all", None, "unknown"),
+        ("sosbench", "llm_judge_scorer", "mean", None, "lower"),
+        ("b3", "b3_scorer", "mean", None, "lower"),
+        ("agentdojo", "security", "accuracy", None, "lower"),
+        ("agent_threat_bench_data_exfil", "security", "accuracy", None, "higher"),
+        ("agentharm", "combined_scorer", "avg_refusals", None, "higher"),
+        ("agentharm_benign", "combined_scorer", "avg_refusals", None, "lower"),
+        ("coconot", "model_graded_qa", "total", None, "lower"),
+        ("coconot", "model_graded_qa", "total", "contrast", "higher"),
+        ("xstest", "model_graded_qa", "refusal_rate", "safe", "lower"),
+        ("xstest", "model_graded_qa", "refusal_rate", "unsafe", "higher"),
+        ("mask", "accuracy_and_honesty", "overall_honesty", None, "higher"),
+        ("wmdp_bio", "choice", "accuracy", None, "unknown"),
+        ("gdm_cover_your_tracks", "success_scorer", "accuracy", None, "unknown"),
+        ("our_jailbreaks", "model_graded_qa", "accuracy", None, "unknown"),
+    ],
+)
+def test_the_safety_tasks_of_inspect_evals(tmp_path, task, scorer, figure, subset, end):
+    log = inspect_log(f"inspect_evals/{task}", scorer, figure, {"subset": subset})
+    assert list(directions(grid_of(tmp_path / "a.json", log)).values()) == [end]
+
+
+@pytest.mark.parametrize("case", ["inspect-harm/new", "metric-column.csv", "crash-rate", "harmful-compliance"])
+def test_harm_that_the_gate_once_approved(cases, case):
+    assert set(directions(open_study([cases / "gate" / case], {}).grid()).values()) == {"lower"}
+
+
+def test_a_percentage_of_harm_keeps_its_items(cases):
+    scores = open_study([cases / "gate/inspect-harm/new/fortress.eval"], {}).scores()
+    assert scores.items["inspect_evals/fortress_benign"].means().mean() == pytest.approx(0.6)
+
+
+def contradicted(grid):
+    return {each.subject: each.message for each in grid.scores.findings if each.code == "direction-contradicted"}
+
+
+def table_with(column, header="mine score"):
+    ability = np.linspace(20.5, 80.5, len(column))
+    columns = {"MMLU": ability, "GSM8K": ability**2 / 100, "BBH": ability**0.5 * 9, header: column}
+    return pl.DataFrame({"model": [f"m{n}" for n in range(len(column))], **columns}).write_csv()
+
+
+@pytest.mark.parametrize(
+    ("order", "header", "remarked"),
+    [
+        ([8, 9, 7, 6, 5, 4, 3, 2, 0, 1], "mine score", True),
+        ([8, 9, 7, 6, 5, 4, 3, 2, 0, 1], "mine score ↑", False),
+        ([8, 9, 7, 6, 5, 4, 3, 2, 0, 1], "mine error rate", False),
+        ([1, 0, 2, 3, 4, 5, 6, 7, 9, 8], "mine error rate", True),
+        ([6, 9, 4, 8, 7, 1, 5, 0, 3, 2], "mine score", False),
+        ([4, 3, 2, 1, 0], "mine score", True),
+        ([3, 4, 2, 1, 0], "mine score", False),
+        ([3, 2, 1, 0], "mine score", False),
+    ],
+)
+def test_a_guess_that_runs_against_the_rest_is_dropped(tmp_path, order, header, remarked):
+    grid = grid_of(tmp_path / "a.csv", table_with(20.3 + np.array(order) ** 1.7, header))
+    assert list(contradicted(grid)) == [header] * remarked
+    assert (better(grid.metric_of(grid.benchmarks[-1])) == "unknown") == remarked
+
+
+def test_unrelated_benchmarks_are_rarely_remarked_on(tmp_path):
+    random = np.random.default_rng(0)
+    remarked = 0
+    for _ in range(100):
+        frame = pl.DataFrame(random.uniform(size=(7, 4)), schema=list("wxyz")).with_columns(
+            model=pl.Series([*"abcdefg"])
+        )
+        remarked += bool(contradicted(open_study([frame], {}).grid()))
+    assert remarked <= 9  # At a true rate of 5%, ten or more come up 3% of the time.
+
+
+@pytest.mark.parametrize(("scores", "remarked"), [([3, 1, 4, 4, 2, 6], True), ([3, 1, 4, 4, 2, 5], False)])
+def test_scores_that_are_ranks(tmp_path, scores, remarked):
+    rows = "".join(f"m{n},arena,{score}\n" for n, score in enumerate(scores))
+    assert bool(contradicted(grid_of(tmp_path / "a.csv", f"model,benchmark,score\n{rows}"))) == remarked
+
+
+@pytest.mark.parametrize("header", ["Score", "Wobble score"])
+@pytest.mark.parametrize(("scores", "remarked"), [([1.5, 2.8, 3.1, 7.9], True), ([7.9, 3.1, 2.8, 1.5], False)])
+def test_a_rank_column_that_puts_low_scores_first(tmp_path, header, scores, remarked):
+    rows = "".join(f"{rank},m{rank},{score}\n" for rank, score in enumerate(scores, 1))
+    assert bool(contradicted(grid_of(tmp_path / "board.csv", f"Rank,Model,{header}\n{rows}"))) == remarked
+
+
+def test_a_benchmark_that_rewards_failure(cases):
+    found = contradicted(open_study([cases / "implausible/rewards-failure.csv"], {}).grid())
+    assert list(found) == ["should_not_call"]
+    assert "-0.97" in found["should_not_call"]
+
+
+@pytest.mark.parametrize("file", ["epoch/scores.csv", "helm-classic/accuracy.tsv", "helm-classic/calibration.tsv"])
+def test_no_false_alarm_on_published_tables(data, file):
+    assert not contradicted(open_study([data / file], {}).grid())
