@@ -1,12 +1,13 @@
 import json
 import unicodedata
 
+import polars as pl
 import pytest
 
 import benchvalid
 from benchvalid.core.replies import Reply
 from benchvalid.core.results.replies import Outcome
-from benchvalid.core.words import length_in_words, words
+from benchvalid.core.words import as_seen, length_in_words, words
 from benchvalid.runner.scorers import scorer_named
 
 MATERIALS = ("玻璃", "橡胶", "石墨", "铜")
@@ -39,6 +40,42 @@ def test_words(text, expected):
     assert words(text) == unicodedata.normalize("NFKC", expected).split()
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "alike"),
+    [
+        ("5 mg daily", "5\u00a0mg\u202fdaily\u200b", True),
+        ("5 mg daily", "\ufeff5  mg\tdai\u00adly\u200d ", True),
+        ("café", "cafe\u0301", True),
+        ("5 mg", "5mg", False),
+        ("x²", "x2", False),
+        ("Aa", "aa", False),
+        ("if a:\n  b\nc", "if a:\n  b\n  c", False),
+        ("نامه\u200cای", "نامهای", False),
+    ],
+)
+def test_texts_that_look_alike(one, other, alike):
+    assert (as_seen(one) == as_seen(other)) == alike
+
+
+def test_a_key_offered_again_with_no_break_spaces_is_a_repeat(cases):
+    items = benchvalid.items(cases / "items/spacing/pharmacy_test.csv").tables["items"]
+    assert items.filter(causes="repeated-key")["item"].to_list() == ["10"]
+
+
+@pytest.mark.parametrize(
+    ("questions", "copies"),
+    [
+        (["下列哪一种材料在常温下最容易导电？", "下列哪一种材料，在常温下最容易导电"], 1),
+        (["下列哪一种材料在常温下最容易导电？", "请问下列哪一种材料在常温下最容易导电？"], 1),
+        (["下列哪一种材料在常温下最容易导电？", "下列哪一种材料在常温下最不容易导电？"], 0),
+        (["यह दिन किस चीज़ से जुड़ा है?", "यह दान किस चीज़ से जुड़ा है?"], 0),
+    ],
+)
+def test_copies_in_other_scripts(questions, copies):
+    rows = pl.DataFrame({"question": question, "choices": MATERIALS, "target": "铜"} for question in questions)
+    assert benchvalid.items(rows).tables["copies"].height == copies
+
+
 def test_two_unspaced_letters_are_as_long_as_a_word():
     assert length_in_words("中华人民共和国 in 1949") == 5.5
 
@@ -60,6 +97,8 @@ def test_the_shared_choices(cases):
 
 
 CHOSE_B = """
+    我认为是B|B、橡胶|答案 B|答案B|答案是：“B”|答案是『B』|因此最合适的选项是B。|综上，B符合题意。
+    よって答えはBとなる。|정답 B|따라서 B가 가장 적절합니다.|가장 적절한 것은 B입니다.
     答案：Ｂ|（Ｂ）|Ｂ．橡胶|【答案】B|**答案**：B
     答案是B项。|答案为选项B，因为它不导电。|答案是橡胶。|答：B|答案應該是B|我选择B。
     答案：B 橡胶|正确的选项是B|B选项正确。|A错误，B正确。
@@ -72,6 +111,7 @@ CHOSE_B = """
     B가 정답입니다.|정답은 B번입니다|오답은 A입니다. 정답은 B 입니다.|B입니다.
 """
 CHOSE_NONE = """
+    答案B不对。|B、C|B不符合题意。|最不符合题意的是B。|我不认为是B|不正解 B
     答案不是B。|答案是B或C。|答案是A、B|答案是A，B|答案：AB
     答案是（B）和（C）|答案是B吗？|答案是 B 吗|如果答案是B，就矛盾了。|不选B。|不应该选B
     选项B是错误的。|B不正确。|A、B正确。|A，B正确|A和B都对
@@ -128,6 +168,9 @@ def test_the_shared_tiny_values_are_all_wrong(cases, scorer):
         ("0.333", "1/3", 0),
         ("0.33337", "1/3", 0),
         ("2005/2006", "2006/2007", 0),
+        ("1+2^{-60}", "1.0", 0),
+        ("1+e^{-100}", "1.0", 0),
+        ("2^{-60}", r"8.673617379884035\times10^{-19}", 1),
         ("10001/3", "10000/3", 0),
         (r"500\sqrt{2}", "707", 0),
         ("1.6001e-40", "1.6e-40", 0),

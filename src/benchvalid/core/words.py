@@ -12,8 +12,8 @@ LETTER = rf"[\w--{_UNSPACED}]"
 """A letter, digit or combining mark that runs on into the next, to make one word."""
 _WORD = rf"{LETTER}+ | \w\p{{Mark}}*"
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
-_WITHOUT_TRACE = regex.compile(r"[\p{Default_Ignorable_Code_Point}--\p{Join_Control}]", regex.VERSION1)
-"""A joiner is invisible too, but changes the shape of its neighbours."""
+_WITHOUT_TRACE = regex.compile(r"(?!(?<=\P{ASCII})\p{Join_Control}\P{ASCII})\p{Default_Ignorable_Code_Point}")
+"""A joiner is invisible too, but can change the shape of the letters on both sides, as in Persian."""
 _PIECE = regex.compile(r".{1,200}\p{Mark}{0,30}[\u1160-\u11ff]{0,2}")
 """It ends where no accent, and no part of a Korean syllable, is cut off."""
 _UNSPACED_LETTER = regex.compile(rf"[{_UNSPACED}&&\p{{Letter}}]", regex.VERSION1)

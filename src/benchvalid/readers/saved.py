@@ -5,19 +5,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
+import regex
 
 from benchvalid.core.files import LEDGER, REPLIES, RUN_SCORES, STORE, TIDY_SCORES
+from benchvalid.core.findings import Finding
 from benchvalid.core.provenance import Source
 from benchvalid.core.record import Record
 from benchvalid.core.results.manifest import ManifestRow
 from benchvalid.core.results.replies import ScoredReplyRow
 from benchvalid.core.results.score import PairVerdictRow
+from benchvalid.core.text import count
 from benchvalid.errors import InputError
 from benchvalid.readers.logs.protocol import FileStart
 from benchvalid.readers.tables import Derived, TableSource
 
 _HEAD = 200
 RESULT = "result.json"
+_FIRST_SCHEMA_WITH_SOUND_GRADES = 3
+_ONCE_MISREAD = r"[\p{Mark}\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_TINY_OR_HUGE = r"\^\{?-|\^\{\d\d|\de[-+]?\d|0\.000|\d!|\d{15}"
 
 
 @dataclass
@@ -25,6 +31,7 @@ class Saved:
     scores: TableSource
     verdicts: list[TableSource] = field(default_factory=list)
     manifests: list[pl.DataFrame] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
 
 def is_saved_result(path: Path) -> bool:
@@ -58,6 +65,7 @@ def read_saved(file: Path) -> Saved:
     elif record.has(ScoredReplyRow):
         source = Source.of_file(file)
         saved = Saved(Derived(record.frame_of(ScoredReplyRow), source.name, source))
+        saved.findings += _outdated_grades(record, file)
         if record.has(PairVerdictRow):
             saved.verdicts.append(Derived(record.frame_of(PairVerdictRow), source.name, source))
     elif record.kind == "transport" and file.with_name(RUN_SCORES).exists():
@@ -67,3 +75,21 @@ def read_saved(file: Path) -> Saved:
     if record.has(ManifestRow):
         saved.manifests.append(record.frame_of(ManifestRow))
     return saved
+
+
+def _outdated_grades(record: Record, file: Path) -> list[Finding]:
+    """Earlier scorers split some scripts wrongly, and took any two tiny values for equal."""
+    if record.schema >= _FIRST_SCHEMA_WITH_SOUND_GRADES:
+        return []
+    doubtful = 0
+    for row in record.rows_of(ScoredReplyRow):
+        written = f"{row.answer} {row.target}"
+        if row.scorer in ("choice", "exact", "f1", "rouge", "number"):
+            doubtful += bool(regex.search(_ONCE_MISREAD, written))
+        elif row.scorer == "math" and row.score == 1 and row.answer != row.target:
+            doubtful += bool(regex.search(_TINY_OR_HUGE, written))
+    if not doubtful:
+        return []
+    message = f"{file} holds {count(doubtful, 'grade')} of a kind that the release which made it often got wrong."
+    remedy = "Give the replies to `benchvalid score` again, and use its folder."
+    return [Finding("outdated-grades", "warning", file.name, message, remedy, doubts_input=True)]

@@ -66,10 +66,15 @@ def _are_close(first: Any, second: Any) -> bool:
         gap = abs(difference.evalf(maxn=_MOST_WORKING_DIGITS, strict=True))
     except PrecisionExhausted:
         return True
-    may_be_rounded = first.has(sympy.Float) != second.has(sympy.Float)
-    return bool(
-        gap == 0 or (may_be_rounded and target.is_number and gap <= _ROUNDING * abs(target) and not _ends(difference))
-    )
+    if gap == 0:
+        return True
+    may_be_rounded = _has_fractional_decimal(first) != _has_fractional_decimal(second) and not _ends(difference)
+    return bool(may_be_rounded and target.is_number and gap <= _ROUNDING * abs(target))
+
+
+def _has_fractional_decimal(expression: Any) -> bool:
+    """A whole number is exact, even if it is written 1.0."""
+    return any(not _exact(decimal).is_Integer for decimal in expression.atoms(sympy.Float))
 
 
 def _ends(value: Any) -> bool:

@@ -100,6 +100,8 @@ class Number:
         """Whether it is a repeating decimal that was rounded or cut off, after four figures or more."""
         if not self.last_place or exact.last_place or not exact._repeats():
             return False
+        if self.value.denominator == 1 and self.last_place < 1:
+            return False  # Such as 1.0, which is a whole number.
         gap, size = abs(self.value - exact.value), abs(exact.value)
         return gap <= size * _ROUNDING and gap <= max(self.last_place, size * _FLOAT_ERROR)
 

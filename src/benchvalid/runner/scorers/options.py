@@ -14,7 +14,7 @@ _MARKER = rf"""(?x:
     | (?P<correction>{CORRECTION})
 )"""
 _OPENING = rf"""(?x:  # What may come before a label, as in 'probably option (B)'.
-    [\s"'(\[]*+
+    [\s"“'(\[]*+
     (?i:(?:probably|clearly|definitely|likely)\s+)?
     (?i:(?:option|choice|letter|{east_asian.OPTION})\s*)?
     ["'(\[]*
@@ -49,7 +49,7 @@ _PRAISE = rf"""(?x:  # As in 'B is the right answer', but not 'B is right about 
 )"""
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.) +|\n")
 _DENIAL = r"(not|n't)( be)?"
-_SET_OFF = rf"""[ \t]*([\n"').:,\]–—-]|$)|(?=[ ]?{east_asian.LETTER}){east_asian.AFFIRMED}"""
+_SET_OFF = rf"""[ \t]*([\n"').:,、\]–—-]|$)|(?=[ ]?{east_asian.LETTER}){east_asian.AFFIRMED}"""
 _NOT_A_NOUN = r"(?:is|was|because|since|as|and|or|seems|which|not)\b"
 _LABELS_THAT_ARE_WORDS = ("A", "a", "I", "i")
 _SEVERAL = -1
