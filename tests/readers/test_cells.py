@@ -65,13 +65,38 @@ def test_the_cases_join_by_name(cases, files, models):
     assert not np.isnan(scores.values).any()
 
 
+def test_the_case_of_a_formula_is_refused_by_its_place(cases):
+    with pytest.raises(InputError, match=r"row 2, column 'MMLU'.*formula"):
+        read_scores([cases / "sheets" / "formula-without-value.xlsx"])
+
+
+def test_the_case_of_a_blank_category_is_read(cases):
+    scores = read_scores([cases / "sheets" / "blank-category.md"])
+    assert scores.models == ("Llama 3 8B", "Llama 3 70B", "GPT-4")
+    assert scores.benchmarks == ("MMLU", "MMLU-Pro", "GSM8K")
+    np.testing.assert_allclose(scores.values[0], [66.7, 36.2, 80])
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("categories", [("Open", "", "Closed"), ("", "Open", "Closed"), ("Open", "Open", "Closed")])
+def test_a_category_does_not_name_the_rows(tmp_path, form, categories):
+    rows = [["Type", "Method", "MMLU", "BBH"], *zip(categories, "abc", "123", "465", strict=True)]
+    (tmp_path / f"t.{form}").write_text(FORMS[form](rows))
+    assert read_scores([tmp_path / f"t.{form}"]).models == ("a", "b", "c")
+
+
 @pytest.mark.parametrize(
-    ("file", "message"),
-    [("formula-without-value.xlsx", "row 2, column 'MMLU'.*formula"), ("far-cell.xlsx", "XFD1048576")],
+    ("models", "tasks", "filled"),
+    [("a.b.", "pqpq", "aabb"), ("a..b", "pqrp", "aaab"), ("a.b.", "pqqr", None), ("ab..", "pppq", None)],
 )
-def test_the_cases_are_refused_by_place(cases, file, message):
-    with pytest.raises(InputError, match=message):
-        read_scores([cases / "sheets" / file])
+def test_a_name_that_is_written_once_holds_for_rows_that_start_alike(read, models, tasks, filled):
+    rows = ([model.strip("."), task, "1"] for model, task in zip(models, tasks, strict=True))
+    table = read("md", ["model", "task", "x"], *rows)
+    if filled:
+        assert "".join(table.names("model")) == filled
+    else:
+        with pytest.raises(InputError, match="blank"):
+            table.names("model")
 
 
 @pytest.mark.parametrize(
@@ -244,3 +269,39 @@ def test_errors_hidden_rows_merged_names_and_raised_digits(tmp_path):
     assert table.numbers("x").to_list() == [92, None, None, 3]
     assert codes(table) == {"error-cells", "hidden-rows", "annotated-cells"}
     assert "C3 (#DIV/0!) was" in table.findings[0].message
+
+
+def test_an_opendocument_sheet_is_read_like_an_excel_one(tmp_path):
+    def cell(text):
+        return f'<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
+
+    def sheet(name, style, *rows):
+        body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+        return f'<table:table table:name="{name}" table:style-name="{style}">{body}</table:table>'
+
+    spaces = [
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text", "style")
+    ]
+    styles = (
+        '<style:style style:name="up"><style:text-properties style:text-position="super 58%"/></style:style>'
+        '<style:style style:name="off" style:family="table">'
+        '<style:table-properties table:display="false"/></style:style>'
+    )
+    header = cell("model") + cell("x") + cell("y")
+    row = (
+        cell("a")
+        + cell('92<text:span text:style-name="up">1</text:span>')
+        + '<table:table-cell table:formula="of:=1"/>'
+    )
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {' '.join(spaces)}><office:automatic-styles>{styles}</office:automatic-styles>"
+            f"{sheet('Final', 'on', header, row)}{sheet('Draft', 'off', header, row)}</office:document-content>",
+        )
+    (table,) = read_tables(tmp_path / "t.ods")
+    assert table.numbers("x").to_list() == [92]
+    with pytest.raises(InputError, match="row 2, column 'y': '=1' is a formula"):
+        table.numbers("y")

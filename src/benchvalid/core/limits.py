@@ -1,6 +1,11 @@
 """How large an input may be. A small file can stand for a huge table, so readers ask here before they allocate."""
 
-from collections.abc import Iterator
+import io
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -8,7 +13,7 @@ from benchvalid.errors import InputError
 
 MOST_BYTES = 2**32
 """Of a file that is held in memory whole, packed or unpacked."""
-MOST_EXPANSION, FREE_EXPANSION = 500, 2**26
+MOST_EXPANSION, FREE_EXPANSION = 500, 2**24
 """A packed file may unpack to this many times its size, or to this many bytes."""
 MOST_RECORD_BYTES = 2**28
 """Of one line, or one sample of a log."""
@@ -20,7 +25,13 @@ MOST_COLUMNS = 250_000
 MOST_CELLS = 1_000_000_000
 MOST_EMPTY_CELLS = 50_000_000
 """Cells that a file does not write, but that are needed to make its table a rectangle."""
+MOST_EMPTY_WORKBOOK_CELLS = 10_000_000
+"""Lower, since there a stray value is the usual cause."""
+MOST_DETAIL_ROWS = 5_000_000
+"""Of a log's samples, where they are not read one at a time."""
 
+_COPIES_HELD, _BYTES_FOR_A_CELL = 3, 40
+"""What reading a table takes at the least, as measured."""
 _CHUNK = 2**22
 _SPLIT = "Leave out what the audit does not need, or split the file."
 
@@ -29,56 +40,70 @@ class LimitError(InputError):
     """An input is past a limit. Whoever knows the file's name passes it to `too_large`."""
 
 
+def too_large(name: str, error: LimitError | MemoryError) -> InputError:
+    reason = error if isinstance(error, LimitError) else f"there is not enough memory to read it. {_SPLIT}"
+    return InputError(f"{name}: {reason}")
+
+
 def read_file(path: Path) -> bytes:
     size = path.stat().st_size
     try:
         check_size(size)
         with path.open("rb") as file:
             # A pipe or a device does not know its size.
-            return file.read() if size else b"".join(chunks_of(file))
+            return file.read() if size else read_stream(file)
     except (LimitError, MemoryError) as error:
         raise too_large(str(path), error) from error
 
 
-def too_large(name: str, error: LimitError | MemoryError) -> InputError:
-    reason = error if isinstance(error, LimitError) else f"there is not enough memory to read it. {_SPLIT}"
-    return InputError(f"{name}: {reason}")
-
-
-def chunks_of(file: IO[bytes], packed: int | None = None) -> Iterator[bytes]:
-    """A stream's content, for as long as it stays within the limits. `packed` is the size that it is unpacked from."""
-    size = 0
+def read_stream(file: IO[bytes], packed_so_far: Callable[[], int] | None = None) -> bytes:
+    """The whole of a stream of unknown size, which is refused as soon as it passes a limit."""
+    content, lines = io.BytesIO(), 0
     while chunk := file.read(_CHUNK):
-        size += len(chunk)
-        check_size(size, packed)
-        yield chunk
-
-
-def most_unpacked(packed: int) -> int:
-    return max(FREE_EXPANSION, MOST_EXPANSION * packed)
+        content.write(chunk)
+        lines += chunk.count(b"\n")
+        check_size(content.tell(), packed_so_far() if packed_so_far else None)
+        check_shape(lines, 1)
+    return content.getvalue()
 
 
 def check_size(size: int, packed: int | None = None) -> None:
     if size > MOST_BYTES:
         raise LimitError(f"its content is over the limit of {MOST_BYTES >> 30} GiB. {_SPLIT}")
-    if packed is not None and size > most_unpacked(packed):
+    if packed is not None and size > max(FREE_EXPANSION, MOST_EXPANSION * packed):
         raise LimitError(
             f"it unpacks to over {MOST_EXPANSION} times its size, which is the limit. "
             "If it really holds that much, save it without compression."
         )
+    _check_memory(_COPIES_HELD * size)
 
 
 def check_shape(rows: int, columns: int, written: int | None = None) -> None:
     """`written` is the number of cells that the file spells out, if it may leave some out."""
     cells = rows * columns
-    limits = (("rows", rows, MOST_ROWS), ("columns", columns, MOST_COLUMNS), ("cells", cells, MOST_CELLS))
-    for what, size, limit in limits:
+    for what, size, limit in (("rows", rows, MOST_ROWS), ("columns", columns, MOST_COLUMNS)):
         if size > limit:
-            raise LimitError(f"it has {size:,} {what}, which is over the limit of {limit:,}. {_SPLIT}")
+            raise LimitError(f"it is over the limit of {limit:,} {what}. {_SPLIT}")
     if written is not None and cells - written > MOST_EMPTY_CELLS:
         raise LimitError(
             f"its {rows:,} rows and {columns:,} columns leave more cells empty than the limit of "
             f"{MOST_EMPTY_CELLS:,}. Give every row the same columns."
+        )
+    check_cells(cells)
+
+
+def check_cells(cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise LimitError(f"it is over the limit of {MOST_CELLS:,} cells. {_SPLIT}")
+    _check_memory(_BYTES_FOR_A_CELL * cells)
+
+
+def check_grid(place: str, models: int, columns: int, noun: str) -> None:
+    """Rows that each name another model and another item are few, but their matrix is vast."""
+    if models * columns > MOST_CELLS:
+        raise InputError(
+            f"{place}: {models:,} models and {columns:,} {noun} are over the limit of {MOST_CELLS:,} pairs. "
+            f"Check that the models share their names for the {noun}."
         )
 
 
@@ -99,3 +124,21 @@ def long_lines(content: bytes, most: int) -> Iterator[tuple[int, int]]:
             end = len(content) if end < 0 else end
             yield start, end
         start = end + 1
+
+
+def _check_memory(needed: int) -> None:
+    """Polars kills the process when it is refused memory, so it must not be asked for what cannot be had."""
+    if needed > (memory := _memory()):
+        raise LimitError(f"it needs more memory than the limit here, which is {memory / 2**30:.1f} GiB. {_SPLIT}")
+
+
+@cache
+def _memory() -> float:
+    """The machine's memory, or less under `ulimit`."""
+    if sys.platform == "win32":
+        return math.inf
+    import resource
+
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return min([installed, *(limit for limit in limits if limit != resource.RLIM_INFINITY)])

@@ -83,5 +83,7 @@ WORDED_SETTINGS = (
 )
 """These four say how a benchmark was run. They part a model's rows only where those differ on one benchmark."""
 
+CATEGORY = ("category", "categories", "group", "type", "domain", "capability", "ability", "area", "section")
+"""Such a column gathers the rows, and does not name them."""
 FAMILY = ("family", "model_family")
 RELEASE_DATE = ("release_date", "released", "date_released", "release")

@@ -9,6 +9,7 @@ from string import ascii_uppercase
 
 import polars as pl
 
+from benchvalid.core.limits import read_file
 from benchvalid.core.provenance import Source
 from benchvalid.errors import InputError
 from benchvalid.readers.item_text.columns import ID, MOST_CHOICES, QUESTION
@@ -38,7 +39,7 @@ def with_headers(source: TableSource) -> Derived | None:
     if path.suffix.lower() not in (".csv", ".tsv"):
         return None
     try:
-        content = path.read_bytes()
+        content = read_file(path)
         if content.startswith((b"\x1f\x8b", b"PAR1", b"PK\x03\x04", b"\xd0\xcf")):
             return None
         rows = _item_rows(as_utf8(content, path.name)[0].decode())

@@ -14,7 +14,7 @@ import zstandard
 from pydantic_core import from_json
 
 from benchvalid.core.encoding import encoding_of
-from benchvalid.core.limits import MOST_BYTES, MOST_EXPANSION, MOST_RECORD_BYTES, most_unpacked
+from benchvalid.core.limits import MOST_BYTES, MOST_EXPANSION, MOST_RECORD_BYTES
 from benchvalid.core.text import listing
 
 Reducers = Mapping[str, Callable[[Any], Any]]
@@ -186,7 +186,7 @@ class Archive:
         if max(sizes, default=0) > MOST_RECORD_BYTES:
             raise DamagedError(_TOO_LARGE)
         # Only one member is held at a time, so an archive may hold more than a table.
-        if sum(sizes) > max(MOST_BYTES, most_unpacked(file.seek(0, os.SEEK_END))):
+        if sum(sizes) > max(MOST_BYTES, MOST_EXPANSION * file.seek(0, os.SEEK_END)):
             raise DamagedError(f"it unpacks to over {MOST_EXPANSION} times its size, which is the limit")
 
     def read(self, name: str) -> Any:

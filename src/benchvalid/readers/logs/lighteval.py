@@ -8,15 +8,16 @@ from typing import Any
 
 import polars as pl
 
+from benchvalid.core.limits import MOST_DETAIL_ROWS
 from benchvalid.core.runs import Exchange, Mark, Reported, Run, Sample
 from benchvalid.readers.logs.exchanges import exchange
 from benchvalid.readers.logs.files import DamagedError
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
 from benchvalid.readers.logs.scales import declared_direction, scale_by_name
 from benchvalid.readers.logs.values import decoding, digest, excerpt, fields, fingerprint, number, section, text
+from benchvalid.readers.tables.parquet import check_parquet, check_texts
 
 NAME = "lighteval"
-MOST_ROWS = 5_000_000
 _NOT_MEANS = re.compile(r"perplexity|bleu|chrf|mcc")
 _PLAIN_COLUMNS = ("metric", "metrics", "predictions", "gold", "example")
 _NESTED_COLUMNS = {"doc": ("id", "query", "choices", "gold_index", "specific"), "model_response": ("text",)}
@@ -169,15 +170,19 @@ def _read_details(path: Path) -> list[dict[str, Any]]:
     """Only the columns that we use, as the prompts and tokens are large."""
     try:
         table = pl.scan_parquet(path, glob=False)
-        if table.select(pl.len()).collect().item() > MOST_ROWS:
-            raise DamagedError(f"{path.name} is over the limit of {MOST_ROWS:,} rows")
+        if table.select(pl.len()).collect().item() > MOST_DETAIL_ROWS:
+            raise DamagedError(f"{path.name} is over the limit of {MOST_DETAIL_ROWS:,} rows")
         schema = table.collect_schema()
         wanted = [pl.col(name) for name in _PLAIN_COLUMNS if name in schema]
         for column, names in _NESTED_COLUMNS.items():
             kind = schema.get(column)
             if isinstance(kind, pl.Struct):
                 wanted += [pl.col(column).struct.field(field.name) for field in kind.fields if field.name in names]
-        return table.select(wanted).collect().to_dicts()
+        with path.open("rb") as file:
+            check_parquet(file, only=table.select(wanted).collect_schema().names())
+        details = table.select(wanted).collect()
+        check_texts(details)
+        return details.to_dicts()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise DamagedError(f"{path.name} is damaged or half-written") from error
 

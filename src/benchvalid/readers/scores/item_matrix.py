@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from benchvalid.core.limits import check_grid
 from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.scores import ItemMatrix
 from benchvalid.core.text import natural_key
@@ -53,6 +54,7 @@ def join_matrices(
         return matrices[0], []
     models = _positions([part.models for part in matrices])
     items = _positions([part.items for part in matrices])
+    check_grid(benchmark, len(models), len(items), "items")
     totals = np.zeros((len(models), len(items)), np.float32)
     counts = np.zeros(totals.shape, np.uint16)
     owners = np.zeros(totals.shape, np.int32)

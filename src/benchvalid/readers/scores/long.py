@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.limits import check_grid
 from benchvalid.core.metric import Metric
 from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.runs import SLICE
@@ -137,6 +138,8 @@ def _typed_rows(
         models, findings = model_names(table, records.model, itemised=itemised, many_nameless=records.leaderboard)
     else:
         models = pl.repeat(from_path.model, table.height, eager=True)
+    if records.benchmark:
+        check_grid(table.name, models.n_unique(), table.texts(records.benchmark).n_unique(), "benchmarks")
     benchmarks, left_out, metrics = _benchmarks(records, from_path, listed)
     kept = models.is_not_null() & benchmarks.is_not_null()
 

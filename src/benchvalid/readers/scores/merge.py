@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchvalid.core.items import Item
+from benchvalid.core.limits import check_grid
 from benchvalid.core.metric import Metric, joined_metric
 from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.scores import ItemMatrix, Scores
@@ -161,6 +162,7 @@ def _join_values(
     items: Mapping[str, ItemMatrix],
     duplicates: Duplicates,
 ) -> tuple[NDArray[np.float64], list[str]]:
+    check_grid("The files together", len(models), len(benchmarks), "benchmarks")
     values = np.full((len(models), len(benchmarks)), np.nan)
     owners = np.zeros(values.shape, np.intp)
     seen = np.zeros(values.shape, np.intp)

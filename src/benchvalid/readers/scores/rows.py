@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.limits import check_grid
 from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.provenance import Source
 from benchvalid.core.runs import SLICE
@@ -148,6 +149,7 @@ def _codes(names: pl.Series) -> tuple[tuple[str, ...], NDArray[np.intp]]:
 def _part(rows: pl.DataFrame, itemised: bool, place: Place) -> Part:
     models, model_codes = _codes(rows["model"])
     benchmarks, benchmark_codes = _codes(rows["benchmark"])
+    check_grid("The files together", len(models), len(benchmarks), "benchmarks")
     values = np.full((len(models), len(benchmarks)), np.nan)
     items = {}
     replies = None
@@ -181,6 +183,7 @@ def _accumulate(
 def _item_matrix(rows: pl.DataFrame, place: Place) -> tuple[ItemMatrix, NDArray[np.float64]]:
     models, down = _codes(rows["model"])
     items, across = _codes(rows["item"])
+    check_grid(place(rows["row"][0]), len(models), len(items), "items")
     totals, counts = _accumulate(down, across, rows["score"], (len(models), len(items)))
     if counts.max() > np.iinfo(np.uint16).max:
         raise InputError(f"{rows['benchmark'][0]}: an item has over 65,535 repeats. Check the 'item' column.")

@@ -16,7 +16,7 @@ from benchvalid.readers.directions import direction_headers
 from benchvalid.readers.implausible.averages import average_findings
 from benchvalid.readers.implausible.sentinels import blank_sentinels
 from benchvalid.readers.model_like import model_share
-from benchvalid.readers.roles import BENCHMARK, FAMILY, MODEL, PLAIN_SCORE, RELEASE_DATE, REPEAT, SCORE
+from benchvalid.readers.roles import BENCHMARK, CATEGORY, FAMILY, MODEL, PLAIN_SCORE, RELEASE_DATE, REPEAT, SCORE
 from benchvalid.readers.rows import settled_finding
 from benchvalid.readers.scores.candidates import (
     as_candidates,
@@ -204,7 +204,11 @@ def label_column(table: Table) -> str:
     """The column that names the rows."""
     if found := model_column(table) or table.find("name"):
         return found
-    for header in table.headers[:_SAMPLE]:
+    gathering = {table.find(name) for name in CATEGORY}
+    if table.find(*BENCHMARK):
+        gathering |= {header for header in table.headers[:_SAMPLE] if table.texts(header).has_nulls()}
+        gathering.discard(table.find(*BENCHMARK))
+    for header in sorted(table.headers[:_SAMPLE], key=gathering.__contains__):
         if header == table.find(*FAMILY) or non_score_reason(header) == "a date":
             continue
         share, texts = table.numeric_share(header), table.texts(header)

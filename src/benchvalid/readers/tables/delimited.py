@@ -11,7 +11,7 @@ from itertools import islice, zip_longest
 import numpy as np
 import polars as pl
 
-from benchvalid.core.limits import MOST_COLUMNS, MOST_EMPTY_CELLS, check_shape, long_lines
+from benchvalid.core.limits import MOST_COLUMNS, MOST_EMPTY_CELLS, check_cells, check_shape, long_lines
 from benchvalid.errors import InputError
 from benchvalid.readers.tables.sheet import Sheet, cells_of_columns, cells_of_rows, header_key
 
@@ -26,12 +26,22 @@ def read_delimited(content: bytes, name: str, expected: Collection[str]) -> Shee
         delimiter, content = declared[1].decode(), content[declared.end() - 1 :]
     else:
         delimiter = _delimiter(content[:200_000].decode(errors="ignore"), expected)
-    for start, end in long_lines(content, MOST_COLUMNS):
-        if content.find(b'"', start, end) < 0:  # Between quotation marks a delimiter is only text.
-            check_shape(1, content.count(delimiter.encode(), start, end) + 1)
+    _check_width(content, delimiter.encode())
+    if b'"' not in content:
+        check_cells(content.count(delimiter.encode()) + content.count(b"\n"))
     quick = _parse_regular(content, delimiter) if len(content) > _LARGE else None
     sheet = quick or _parse_any(content.decode(), delimiter, name)
     return replace(sheet, written=lambda: _as_written(content.decode(), delimiter))
+
+
+def _check_width(content: bytes, delimiter: bytes) -> None:
+    """Only a long line can have too many cells. Between quotation marks a delimiter is only text."""
+    quotes = counted = 0
+    for start, end in long_lines(content, MOST_COLUMNS):
+        quotes, counted = quotes + content.count(b'"', counted, start), start
+        if content.count(delimiter, start, end) >= MOST_COLUMNS:
+            outside = content[start:end].split(b'"', 4 * MOST_COLUMNS)[: 4 * MOST_COLUMNS][quotes % 2 :: 2]
+            check_shape(1, b"".join(outside).count(delimiter) + 1)
 
 
 def _as_written(text: str, delimiter: str) -> list[pl.Series]:
@@ -65,9 +75,9 @@ def _parse_regular(content: bytes, delimiter: str) -> Sheet | None:
     lengths = np.diff(np.searchsorted(np.flatnonzero(raw == ord(delimiter)), ends), prepend=0) + 1
     head = csv.reader(io.StringIO(content[:_LARGE].decode(errors="ignore")), delimiter=delimiter)
     width = max(1, *map(len, islice(head, 60)))
-    if len(ends) * width - lengths.sum() > MOST_EMPTY_CELLS:
-        return None
-    check_shape(len(ends), width)
+    if len(ends) * width - lengths.sum() > MOST_EMPTY_CELLS and b'"' in content:
+        return None  # Many of the lines may lie within cells.
+    check_shape(len(ends), width, int(lengths.sum()))
     schema = {f"column_{index + 1}": pl.String for index in range(width)}
     # A full first row keeps Polars from taking the width of a title.
     padded = delimiter.join(schema).encode() + b"\n" + content

@@ -10,7 +10,9 @@ def as_utf8(content: bytes, name: str) -> tuple[bytes, str | None]:
     """The content with plain line ends, and its encoding if that is not Unicode."""
     encoding = encoding_of(content, legacy=True)
     try:
-        content = content.decode(encoding).encode()
+        text = content.decode(encoding)
+        if encoding != "utf-8":  # A large file is not copied without need.
+            content = text.encode()
     except UnicodeError as error:
         raise InputError(f"{name}: the text is damaged or in an unknown encoding. Save it as UTF-8.") from error
     if b"\0" in content:

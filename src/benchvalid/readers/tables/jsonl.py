@@ -19,6 +19,7 @@ from benchvalid.readers.tables.records import Records, find_records, with_values
 from benchvalid.readers.tables.sheet import Sheet, cells_of_columns, cells_of_rows
 
 _LARGE = 5_000_000
+_SAMPLED_RECORDS = 2000
 _START = re.compile(
     rb"""\s*+ (?:
         (?:\[\s*+)? \{ \s*+ ["}]     # an object, or a list of them
@@ -191,16 +192,19 @@ def _has_parts(value: object) -> bool:
 
 def _parse_flat(content: bytes) -> Sheet | None:
     """Parse plain records, one to a line; None for anything else, which is read or explained line by line."""
+    lines, most_filled = content.count(b"\n") + (not content.endswith(b"\n")), content.count(b":")
     try:
         # Records that share few keys would fill the memory with empty cells, so the keys are counted first.
-        schema = pl.scan_ndjson(content, infer_schema_length=None).collect_schema()
-        check_shape(content.count(b"\n"), len(schema), content.count(b":"))
+        # Counting them is slow where there are many, which the first records already show.
+        for sampled in (_SAMPLED_RECORDS, None):
+            schema = pl.scan_ndjson(content, infer_schema_length=sampled).collect_schema()
+            check_shape(lines, len(schema), most_filled)
         frame = pl.read_ndjson(content, schema=schema)
     except pl.exceptions.PolarsError:
         return None
     plain = (
         not any(dtype.is_nested() for dtype in frame.dtypes) and len(set(map(name_key, frame.columns))) == frame.width
     )
-    if not plain or frame.height != content.count(b"\n") + (not content.endswith(b"\n")):
+    if not plain or frame.height != lines:
         return None
     return replace(read_polars(frame), unit="line")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from benchvalid.core.limits import check_shape
 from benchvalid.errors import InputError
 from benchvalid.readers.tables.numbers import is_number
 from benchvalid.readers.tables.scripts import SEAM, flattened, script
@@ -253,6 +254,7 @@ def _rows(body: str, first_line: int, name: str) -> Iterator[tuple[int, list[_Ce
         cells[-1].text, parts = " ".join(flattened("".join(parts)).split()), []
         if tokens.take() == "&":
             cells.append(_Cell())
+            check_shape(1, len(cells))
             continue
         tokens.skip_options()
         if line:
@@ -271,6 +273,7 @@ def _spread(rows: list[tuple[int, list[_Cell]]]) -> list[TextRow]:
             tall.append((number, len(texts), cell))
             is_single = is_heading or (number > 0 and is_number(cell.text))
             texts += [cell.text, *["" if is_single else cell.text] * (cell.across - 1)]
+            check_shape(len(rows), len(texts))
         grid.append(texts)
     for number, column, cell in tall:
         covered = range(number + 1, number + cell.down) if cell.down > 0 else range(number + cell.down + 1, number)

@@ -10,6 +10,7 @@ from benchvalid.readers.tables.numbers import is_number
 from benchvalid.readers.tables.scripts import SEAM, flattened, script
 from benchvalid.readers.tables.sheet import header_key, stripped
 
+_MARKUP = re.compile(r"[<\[$^~*_`&\\]")
 _ANCHOR = re.compile(r"<a\b[^<>]*+>((?:[^<]|<(?!/?a\b))*+)</a>", re.IGNORECASE)
 _LINK = re.compile(
     r"""\[ ([^\[\]]*+) \]                      # the text
@@ -36,6 +37,8 @@ _SAMPLED_CELLS = 200
 
 
 def visible_text(cell: str) -> str:
+    if not _MARKUP.search(cell):
+        return " ".join(cell.split())
     cell = _IMAGE.sub("", _FOOTNOTE.sub(lambda note: script(note[1] or "*", raised=True), cell))
     cell = _LINK.sub(_link_text, _ANCHOR.sub(_link_text, cell))
     cell = _MATH.sub(_math, cell)

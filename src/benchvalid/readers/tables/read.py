@@ -15,6 +15,7 @@ from benchvalid.core.text import listing, resolve
 from benchvalid.errors import InputError
 from benchvalid.readers.tables.encoding import as_utf8
 from benchvalid.readers.tables.frames import is_pandas, read_pandas, read_polars
+from benchvalid.readers.tables.groups import with_groups_filled
 from benchvalid.readers.tables.jsonl import is_json, read_json
 from benchvalid.readers.tables.layout import lay_out
 from benchvalid.readers.tables.marks import without_marks
@@ -116,6 +117,8 @@ def read_tables(
             findings.append(Finding("sheets-skipped", "info", label, f"{label} holds no table and was skipped."))
         else:
             layout = without_marks(lay_out(sheet, label, expected), label, columns, is_pasted=sheet.is_pasted)
+            if sheet.is_pasted:
+                layout = with_groups_filled(layout, label)
             tables.append((label, sheet, with_paths(layout, columns.values())))
     if not tables:
         raise NoTableError(f"{name}: no sheet holds a table. Give one with a header and at least one row.")
@@ -148,7 +151,7 @@ def _sheets(
         return read_xlsx(content, name, part, findings)
     content, guessed = as_utf8(content, name)
     if guessed:
-        message = f"{name} is not Unicode, and was read as {guessed}, which is a guess."
+        message = f"{name} is not Unicode. Its encoding was guessed to be {guessed}."
         findings.append(Finding("encoding-guessed", "warning", name, message, "If names look wrong, save it as UTF-8."))
     content = _without_wrapping(content)
     if is_json(content):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from benchvalid.core.limits import check_shape
 from benchvalid.errors import InputError
 from benchvalid.readers.tables.markup import visible_text
 from benchvalid.readers.tables.sheet import Sheet, TextRow, refuse_abridged, sheet_of_text
@@ -52,6 +53,7 @@ def _blocks(text: str) -> list[_Block]:
             block.is_box |= not block.rows and line[0] not in "-=|"
             block.has_rule |= bool(block.rows) and bool(line.strip("-= "))
         elif _BAR.search(line) and not line.startswith("# "):
+            check_shape(1, line.count("|") - 1)
             cells = _BAR.split(line.removeprefix("|").removesuffix("|"))
             block.rows.append(TextRow(number, [visible_text(cell) for cell in cells]))
         elif line.startswith("#"):

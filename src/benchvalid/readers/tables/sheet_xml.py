@@ -1,63 +1,15 @@
 """What an xlsx file says of its sheets that fastexcel does not tell, read without building any sheet."""
 
 import posixpath
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache, cached_property
-from typing import NamedTuple
+from functools import cached_property
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
 from benchvalid.readers.tables.scripts import flattened, script
+from benchvalid.readers.tables.survey import Cell, Survey
 
-_REFERENCE = re.compile(r"([A-Z]+)(\d+)")
 _YES = ("1", "true")
-
-
-class Cell(NamedTuple):
-    """Both count from 1."""
-
-    row: int
-    column: int
-
-    @classmethod
-    def at(cls, reference: str) -> "Cell":
-        letters, row = _REFERENCE.findall(reference.upper())[0]
-        return cls(int(row), _column_number(letters))
-
-    def __str__(self) -> str:
-        letters, rest = "", self.column
-        while rest:
-            rest, last = divmod(rest - 1, 26)
-            letters = chr(ord("A") + last) + letters
-        return f"{letters}{self.row}"
-
-
-@cache
-def _column_number(letters: str) -> int:
-    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
-@dataclass
-class Survey:
-    filled: int = 0
-    last: Cell = field(default=Cell(0, 0))
-    """The last cell with a value."""
-    columns: dict[int, Cell] = field(default_factory=dict)
-    """The first cell with a value in each column."""
-    formulas: dict[Cell, str] = field(default_factory=dict)
-    """Those that no spreadsheet has calculated."""
-    zeros: dict[Cell, str] = field(default_factory=dict)
-    """The formulas whose stored value is 0."""
-    is_calculated: bool = False
-    """Whether any formula has another value."""
-    errors: dict[Cell, str] = field(default_factory=dict)
-    scripted: dict[Cell, str] = field(default_factory=dict)
-    """Texts with a superscript or a subscript, which fastexcel would run together."""
-    merged: list[tuple[Cell, Cell]] = field(default_factory=list)
-    hidden_rows: list[int] = field(default_factory=list)
-    """Those that hold a value."""
 
 
 class Workbook:
@@ -110,21 +62,20 @@ class Workbook:
                 survey.is_calculated = True
         if kind == "e" and value:
             survey.errors[cell] = value
-        elif kind == "s" and value in self._scripted_strings:
-            survey.scripted[cell] = self._scripted_strings[value]
+        elif kind == "s" and value:
+            length, scripted = self._shared_strings[int(value)]
+            survey.characters += length
+            if scripted:
+                survey.scripted[cell] = scripted
         elif "is" in parts and (text := _scripted(parts["is"])):
             survey.scripted[cell] = text
-        survey.filled += 1
-        survey.last = max(survey.last, cell)
-        survey.columns.setdefault(cell.column, cell)
+        survey.note_value(cell)
 
     @cached_property
-    def _scripted_strings(self) -> dict[str, str]:
-        """By their number among the workbook's shared strings."""
-        if "xl/sharedstrings.xml" not in self._members:
-            return {}
-        texts = (_scripted(element) for _, element in self._elements("xl/sharedstrings.xml", "si"))
-        return {str(number): text for number, text in enumerate(texts) if text}
+    def _shared_strings(self) -> list[tuple[int, str | None]]:
+        """The length of each, and its text if a part is raised or lowered."""
+        strings = self._elements("xl/sharedstrings.xml", "si")
+        return [(sum(map(len, string.itertext())), _scripted(string)) for _, string in strings]
 
     def _elements(self, part: str, *tags: str) -> Iterator[tuple[str, Element]]:
         """Each is emptied once it has been looked at."""

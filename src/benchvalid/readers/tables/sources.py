@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, TextIO, cast
 
-from benchvalid.core.limits import chunks_of, read_file
+from benchvalid.core.limits import read_file, read_stream
 from benchvalid.errors import InputError
 
 STANDARD_INPUT = "-"
@@ -48,16 +48,14 @@ def _whole(stream: TextIO | None) -> bytes:
     """Remembered, because a stream can be read only once and an audit may ask again."""
     if stream is None or stream.isatty():
         raise InputError("standard input: nothing is piped in. Pipe a table to the command, or name a file.")
-    return b"".join(chunks_of(stream.buffer)) if hasattr(stream, "buffer") else stream.read().encode()
+    return read_stream(stream.buffer) if hasattr(stream, "buffer") else stream.read().encode()
 
 
 def unpacked(content: bytes, name: str) -> bytes:
     if not content.startswith(b"\x1f\x8b"):
         return content
+    packed = io.BytesIO(content)
     try:
-        # A first pass only measures, so that too large a file is refused in little memory.
-        for _ in chunks_of(cast(IO[bytes], gzip.GzipFile(fileobj=io.BytesIO(content))), len(content)):
-            pass
-        return gzip.decompress(content)
+        return read_stream(cast(IO[bytes], gzip.GzipFile(fileobj=packed)), packed.tell)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name}: this gzip file is damaged or incomplete. Export it again.") from error

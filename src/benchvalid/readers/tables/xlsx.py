@@ -12,13 +12,16 @@ import numpy as np
 import polars as pl
 
 from benchvalid.core.findings import Finding
-from benchvalid.core.limits import LimitError, check_shape, check_size
+from benchvalid.core.limits import check_size
 from benchvalid.core.text import listing, resolve
 from benchvalid.errors import InputError
 from benchvalid.readers.tables.frames import column_text
 from benchvalid.readers.tables.numbers import CALCULATE, is_number
 from benchvalid.readers.tables.sheet import Sheet, cells_of_columns
-from benchvalid.readers.tables.sheet_xml import Survey, Workbook
+from benchvalid.readers.tables.sheet_ods import survey_ods
+from benchvalid.readers.tables.sheet_xlsb import check_xlsb
+from benchvalid.readers.tables.sheet_xml import Workbook
+from benchvalid.readers.tables.survey import Survey, check_extent
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
@@ -32,16 +35,15 @@ def read_xlsx(content: bytes, name: str, part: str | None, findings: list[Findin
 
     sheets, hidden = [], []
     try:
-        workbook = _as_xml(content)
+        known = _looked_over(content)
         book = fastexcel.read_excel(content)
         for title in [resolve(part, book.sheet_names, option=name, what="sheet")] if part else book.sheet_names:
-            is_hidden = title in workbook.hidden if workbook else book.load_sheet(title, n_rows=0).visible != "visible"
-            if is_hidden and not part:
+            if not part and _is_hidden(title, known, book):
                 hidden.append(title)
                 continue
-            survey = workbook.survey(title) if workbook else Survey()
-            _check_extent(survey, title)
-            if workbook and not survey.filled:
+            survey = known.survey(title) if isinstance(known, Workbook) else known.get(title, Survey())
+            check_extent(survey, f"the sheet '{title}'")
+            if known and not survey.filled:
                 continue
             sheet = _sheet(_columns(book, title), survey)
             if sheet.cells.null_count() < len(sheet.cells):
@@ -58,28 +60,27 @@ def read_xlsx(content: bytes, name: str, part: str | None, findings: list[Findin
     return sheets
 
 
-def _as_xml(content: bytes) -> Workbook | None:
-    """None for the other kinds of workbook."""
+def _looked_over(content: bytes) -> Workbook | dict[str, Survey]:
+    """An xlsx file is surveyed later, so that only the sheets that are wanted cost time. An xls file cannot be vast."""
     if not content.startswith(b"PK"):
-        return None
+        return {}
     archive = ZipFile(io.BytesIO(content))
     check_size(sum(member.file_size for member in archive.infolist()), len(content))
-    return Workbook(archive) if "xl/workbook.xml" in map(str.lower, archive.namelist()) else None
+    if damaged := archive.testzip():  # fastexcel would unpack past the size that a member declares.
+        raise BadZipFile(damaged)
+    members = set(map(str.lower, archive.namelist()))
+    if "xl/workbook.xml" in members:
+        return Workbook(archive)
+    if "content.xml" in members:
+        return survey_ods(archive)
+    check_xlsb(archive)
+    return {}
 
 
-def _check_extent(survey: Survey, title: str) -> None:
-    """fastexcel builds the whole rectangle up to the farthest value."""
-    if not survey.columns:
-        return
-    right = max(survey.columns)
-    try:
-        check_shape(survey.last.row, right - min(survey.columns) + 1, survey.filled)
-    except LimitError as error:
-        farthest = listing(dict.fromkeys([survey.last, survey.columns[right]]))
-        raise LimitError(
-            f"the sheet '{title}' reaches to {farthest}, which is over the limit on cells. "
-            "Delete whatever lies outside the table."
-        ) from error
+def _is_hidden(title: str, known: Workbook | dict[str, Survey], book: "ExcelReader") -> bool:
+    if isinstance(known, Workbook):  # fastexcel would build the sheet in order to tell.
+        return title in known.hidden
+    return book.load_sheet(title, n_rows=0).visible != "visible"
 
 
 def _columns(book: "ExcelReader", title: str) -> dict[int, pl.Series]:
