@@ -103,16 +103,17 @@ def test_a_name_that_is_written_once_holds_for_rows_that_start_alike(read, model
     ("form", "cell"),
     each(
         tsv="92₁ ; 92¹ ; 92¹,² ; 92ᵃ ; 92① ; 92§ ; †92 ; 92*† ; 92† (5-shot) ; 92 (+2.2) ; 92(-1) ; 92 (−1.0%) ; "
-        "92 ↑10 ; "
+        "92 ↑10 ; 92（+2.2） ; 92\u00a0(+2.2) ; 92 (-) ; 92 🥇 ; "
         "92↓ ; 92 (↑2.2) ; 92 (2.2↑) ; 92 ▲1,5 ; 92 +2.2 ; 92 (+3/-2) ; 92 (90.1, 93.9) ; 92 (90–94) ; 92 (top 5%) ; "
         "92 ± 1 (+2) ; 92 (±1)† ; **92** (+2) ; 92,0 (+0,5) ; 9.2×10¹ ; 92 (+2 pp) ; 92 [90, 94]",
-        md="92<sub>1</sub> ; 92<sub>100</sub> ; 92 <sub>±0.3</sub> ; 92<sub>0.3</sub> ; 92<sub>(+2)</sub> ; "
+        md="92<a href='#n'>1</a> ; ~~60~~ 92 ; 92<sup>(1)</sup> ; 92.<sub>0</sub> ; "
+        "92<sub>1</sub> ; 92<sub>100</sub> ; 92 <sub>±0.3</sub> ; 92<sub>0.3</sub> ; 92<sub>(+2)</sub> ; "
         "92<sup>1</sup> ; 92<sup>[1](#a)</sup> ; 92<sup>\\*</sup> ; 92<sup>a,b</sup> ; 92<SUP><b>1</b></SUP> ; "
-        "92<small>1</small> ; 92 <span style='color:red'>100</span> ; 92<br>100 ; 92<br>(5-shot) ; 92[^1] ; 92[^why] ; "
-        "**92**<sub>1</sub> ; **92**1 ; _92_<sup>1</sup> ; 92^1^ ; 92~1~ ; $92_{1}$ ; 92$^\\dagger$ ; 92 $\\pm$ 1 ; "
+        "92<small>1</small> ; 92 <span style='color:red'>100</span> ; 92<br>(5-shot) ; 92[^1] ; 92[^why] ; "
+        "**92**<sub>1</sub> ; 92[1](#n) ; _92_<sup>1</sup> ; 92^1^ ; 92~1~ ; $92_{1}$ ; 92$^\\dagger$ ; 92 $\\pm$ 1 ; "
         "$\\mathbf{92}_{\\pm 0.2}$ ; 92&sup1; ; 92<sup>+2.2</sup> ; 92 <font color=green>↑2</font> ; 92$_{100}$",
         tex=r"92$_1$ ; $92_{100}$ ; 92$^1$ ; 92$^{1,2}$ ; 92$^{*}$ ; 92\textsubscript{2} ; 92\textsuperscript{a} ; "
-        r"92\tnote{1} ; 92\footnotemark[1] ; 92\footnote{Of 100.} ; 92{\tiny 1} ; 92 {\scriptsize 100} ; 92\small1 ; "
+        r"92\tnote{1} ; 92\footnotemark[1] ; 92\footnote{Of 100.} ; 92{\tiny 1} ; 92 {\scriptsize 100} ; \sout{60}92 ; "
         r"92\std{1} ; 92\textcolor{red}{1} ; \makecell{92\\100} ; 92$_{\downarrow 2}$ ; 92$_{\text{+2.2}}$ ; "
         r"92 {\color{red}($-$1.0)} ; \textbf{92}$^{\ddagger\S}$ ; $9.2\times10^{1}$ ; \phantom{0}92 ; 92\up{1.5}",
     ),
@@ -123,7 +124,11 @@ def test_what_stands_beside_a_number_is_no_part_of_it(read, form, cell):
 
 @pytest.mark.parametrize(
     ("form", "cell"),
-    each(tsv="10³ ; 92½ ; 45 (90%) ; 90 - 94 ; 90-94", md="10<sup>3</sup>", tex=r"$10^{-3}$ ; $2^{10}$"),
+    each(
+        tsv="10³ ; 92½ ; 45 (90%) ; 90 - 94 ; 90-94",
+        md="10<sup>3</sup> ; 92<br>100 ; **92**1 ; [92](x)1",
+        tex=r"$10^{-3}$ ; $2^{10}$ ; \heat{30}92 ; 92\quad 100 ; 92\hspace{1pt}1",
+    ),
 )
 def test_a_power_or_a_second_score_is_refused(read, form, cell):
     with pytest.raises(InputError, match="column 'x'"):
@@ -145,7 +150,8 @@ def test_a_note_is_pointed_out_and_a_change_is_not(read):
 @pytest.mark.parametrize(
     ("form", "cell"),
     each(
-        tsv="GPT-4* ; GPT-4 † ; ‡GPT-4 ; GPT-4¹ ; GPT-4ᵃ,ᵇ ; GPT-4 [12] ; **GPT-4**",
+        tsv="¹GPT-4 ; GPT†-4 ; GPT-4<sup>1</sup> ; "
+        "GPT-4* ; GPT-4 † ; ‡GPT-4 ; GPT-4¹ ; GPT-4ᵃ,ᵇ ; GPT-4 [12] ; **GPT-4**",
         md="GPT-4<sup>1</sup> ; GPT-4\\* ; **GPT-4**† ; GPT-4[^a] ; GPT-4$^\\dagger$ ; [GPT-4](x)<sup>*</sup>",
         tex=r"GPT-4$^{\dagger}$ ; GPT-4\tnote{a} ; GPT-4$^*$~\cite{x} ; GPT-4\footnotemark",
     ),

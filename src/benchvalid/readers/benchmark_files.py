@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from benchvalid.core.encoding import encoding_of
 from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.text import listing
 from benchvalid.errors import InputError
@@ -108,8 +109,8 @@ def _is_large_without_questions(path: Path) -> bool:
     if path.suffix not in (".csv", ".tsv") or not os.access(path, os.R_OK) or path.stat().st_size < _LARGE_BYTES:
         return False
     with path.open("rb") as file:
-        start = file.read(_START_BYTES).replace(b"\0", b"").decode(errors="replace")
-    return _NAMES_A_QUESTION.search(start) is None
+        start = file.read(_START_BYTES)
+    return _NAMES_A_QUESTION.search(start.decode(encoding_of(start), errors="replace")) is None
 
 
 def _is_long_table(path: Path, columns: Mapping[str, str]) -> bool:

@@ -42,7 +42,8 @@ def with_headers(source: TableSource) -> Derived | None:
         content = read_file(path)
         if content.startswith((b"\x1f\x8b", b"PAR1", b"PK\x03\x04", b"\xd0\xcf")):
             return None
-        rows = _item_rows(as_utf8(content, path.name)[0].decode())
+        text, findings = as_utf8(content, path.name)
+        rows = _item_rows(text.decode())
     except (OSError, csv.Error):
         # The table reader explains what is wrong with the file.
         return None
@@ -57,7 +58,7 @@ def with_headers(source: TableSource) -> Derived | None:
             )
     headers = ["question", *ascii_uppercase[: len(first) - 2], "answer"]
     frame = pl.DataFrame(rows, schema=dict.fromkeys(headers, pl.String), orient="row")
-    return Derived(frame, path.name, Source.of_bytes(path.name, content))
+    return Derived(frame, path.name, Source.of_bytes(path.name, content), findings)
 
 
 def _item_rows(text: str) -> list[list[str]]:

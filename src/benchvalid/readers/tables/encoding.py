@@ -3,11 +3,12 @@
 import re
 
 from benchvalid.core.encoding import UNICODE, encoding_of
+from benchvalid.core.findings import Finding
 from benchvalid.errors import InputError
 
 
-def as_utf8(content: bytes, name: str) -> tuple[bytes, str | None]:
-    """The content with plain line ends, and its encoding if that is not Unicode."""
+def as_utf8(content: bytes, name: str) -> tuple[bytes, list[Finding]]:
+    """The content with plain line ends, and a finding that names its encoding if that is not Unicode."""
     encoding = encoding_of(content, legacy=True)
     try:
         text = content.decode(encoding)
@@ -20,4 +21,8 @@ def as_utf8(content: bytes, name: str) -> tuple[bytes, str | None]:
     content = content.removesuffix(b"\x1a")
     if b"\r" in content:
         content = re.sub(rb"(?<!\r)\r++\n|\r", b"\n", content)
-    return content, None if encoding in UNICODE else encoding
+    if encoding in UNICODE:
+        return content, []
+    message = f"{name} is not Unicode. Its encoding was guessed to be {encoding}."
+    remedy = "If names look wrong, save it as UTF-8."
+    return content, [Finding("encoding-guessed", "warning", name, message, remedy, doubts_input=True)]

@@ -20,7 +20,7 @@ _SCRIPTS = {"textsuperscript": True, "tnote": True, "textsubscript": False}
 """Whether each raises its argument, or lowers it."""
 _HIDDEN_ARGUMENTS = {
     **dict.fromkeys(("toprule", "midrule", "bottomrule", "addlinespace", "makecell", "shortstack", "thead"), 0),
-    **dict.fromkeys(("cite", "citep", "citet", "citealp", "parencite"), 1),
+    **dict.fromkeys(("cite", "citep", "citet", "citealp", "parencite", "sout", "cancel"), 1),
     **dict.fromkeys(("cline", "cmidrule", "cdashline", "hhline", "Xhline", "noalign", "label", "ref", "caption"), 1),
     **dict.fromkeys(("color", "textcolor", "cellcolor", "rowcolor", "colorbox", "href", "includegraphics"), 1),
     **dict.fromkeys(("hspace", "vspace", "phantom", "hphantom", "rotatebox", "scalebox", "raisebox", "parbox"), 1),
@@ -64,7 +64,7 @@ _SYMBOLS = {
     "textemdash": "—",
     "textminus": "-",
     "checkmark": "✓",
-    "quad": " ",
+    "quad": SEAM + " ",
     "%": "%",
     "&": "&",
     "_": "_",
@@ -221,7 +221,7 @@ class _Tokens:
                 self.skip_options("()")
             for _ in range(_HIDDEN_ARGUMENTS[command]):
                 self.argument(_Cell(), depth)
-            return ""
+            return SEAM
         if command in _SYMBOLS:
             return _SYMBOLS[command]
         if _STYLES.fullmatch(command):

@@ -11,22 +11,26 @@ from benchvalid.core.findings import Finding
 from benchvalid.core.text import listing, name_key
 from benchvalid.readers.roles import BENCHMARK, LOOSE_ITEM, MODEL
 from benchvalid.readers.tables.layout import Layout
+from benchvalid.readers.tables.markup import visible_text
 from benchvalid.readers.tables.numbers import RAISED, SYMBOLS
 from benchvalid.readers.tables.sheet import header_key
 
 _MARK = re.compile(
-    rf"""^[{SYMBOLS}]++ \s*                                        # before the name
+    rf"""^[{SYMBOLS}{RAISED}]++ \s*                                # before the name,
+      | [†‡]++ (?= [\s-]\w )                                       # a dagger within it,
       | \s* (?: [{SYMBOLS}{RAISED}] | \[\d{{1,3}}\] )              # or after it,
         (?: ,?[{SYMBOLS}{RAISED}] | \[\d{{1,3}}\] )*+
         (?= $ | \s*[(↑↓] )                                         # where only a bracket or an arrow may follow
     """,
     re.VERBOSE,
 )
-_MAY_BE_MARKED = rf"[{SYMBOLS}{RAISED}]|\[\d"
+_MAY_BE_MARKED = rf"[{SYMBOLS}{RAISED}]|\[\d|<sup>"
 _OWN_MARK = re.compile(r"^[^\W\d][*²³]$|\b[AQ]\*$|\b(?:[Rrτχ]|[Tt]au|[Cc]hi)²")
 """Names such as A* and R², whose mark is no footnote."""
 _LONGEST_NAME = 120
-_NAMING = {header_key(header) for header in (*MODEL, *BENCHMARK, "name", "method", "agent", "judge")}
+_MODELS = set(map(header_key, MODEL))
+_NAMING = _MODELS | set(map(header_key, (*BENCHMARK, "agent", "judge")))
+_NAMING_UNLESS_MODELS_ARE = {"name", "method"}
 
 
 def without_marks(layout: Layout, name: str, mapped: Mapping[str, str], *, is_pasted: bool) -> Layout:
@@ -34,6 +38,8 @@ def without_marks(layout: Layout, name: str, mapped: Mapping[str, str], *, is_pa
     headers = _unmarked(layout.columns)
     columns = {headers.get(header, header): cells for header, cells in layout.columns.items()}
     naming = _NAMING | {header_key(theirs) for ours, theirs in mapped.items() if header_key(ours) in _NAMING}
+    if _MODELS.isdisjoint(map(header_key, columns)):
+        naming |= _NAMING_UNLESS_MODELS_ARE
     first = next(iter(columns), "")
     if (is_pasted or first in layout.unnamed) and header_key(first) not in LOOSE_ITEM:
         naming.add(header_key(first))
@@ -72,4 +78,4 @@ def _unmarked(names: Iterable[str]) -> dict[str, str]:
 def _plain(name: str) -> str:
     if len(name) > _LONGEST_NAME or _OWN_MARK.search(name):
         return name
-    return _MARK.sub("", name) or name
+    return _MARK.sub("", visible_text(name) if "<sup>" in name else name) or name

@@ -25,11 +25,13 @@ _CARETS = re.compile(r"\^([^\s^]{1,8})\^\s*$|(?<=\d)~([^\s~]{1,8})~\s*$")
 """Pandoc's superscript and subscript."""
 _MATH = re.compile(r"\$(?![\d., ]++\$\d)([^$]{1,200})\$")
 """Two prices in a row are no mathematics."""
+_STRUCK = re.compile(r"(?:~~[\d.,%]++~~|<(s|del|strike)>[\d.,%]++</\1>)(?=.*\d)", re.IGNORECASE)
+"""A number that is struck out in favour of the one after it."""
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _TAG = re.compile(
     r"</?(?:b|i|u|em|ins|strong|span|font|div|p|sub|sup|mark|small|code|img|center)\b[^<>]*+>", re.IGNORECASE
 )
-_EMPHASIS = re.compile(r"\*\*([^*]++)\*\*|`([^`]++)`|^\*([^*]++)\*(?!\w)|^__?([^_]++)__?(?!\w)")
+_EMPHASIS = re.compile(r"\*\*([^*]++)\*\*|`([^`]++)`|(?<!\S)\*([^*\s][^*]*+)(?<!\s)\*(?!\w)|^__?([^_]++)__?(?!\w)")
 _ESCAPED = re.compile(r"\\([_*|#\[\]])")
 _STARTS_WITH_LINK = r"^[^\w<\[]{0,6}(?:<[aA]\s|\[[^\]]*\]\()"
 _NAME_HEADERS = ("model", "modelname", "name", "benchmark", "dataset", "task", "system", "agent")
@@ -40,11 +42,11 @@ def visible_text(cell: str) -> str:
     if not _MARKUP.search(cell):
         return " ".join(cell.split())
     cell = _IMAGE.sub("", _FOOTNOTE.sub(lambda note: script(note[1] or "*", raised=True), cell))
-    cell = _LINK.sub(_link_text, _ANCHOR.sub(_link_text, cell))
+    cell = _LINK.sub(_set_apart, _ANCHOR.sub(_set_apart, cell))
     cell = _MATH.sub(_math, cell)
     cell = _CARETS.sub(lambda small: script(small[1] or small[2], raised=bool(small[1])), cell)
     cell = _SCRIPT.sub(lambda small: script(visible_text(small[2]), raised=small[1] in "pP"), cell)
-    cell = _TAG.sub(SEAM, _BREAK.sub(SEAM + " ", cell)).strip(SEAM + " \t")
+    cell = _TAG.sub(SEAM, _BREAK.sub(SEAM + " ", _STRUCK.sub("", cell))).lstrip(SEAM + " \t")
     cell = _EMPHASIS.sub(lambda match: SEAM + match[match.lastindex or 0] + SEAM, cell)
     return " ".join(flattened(html.unescape(_ESCAPED.sub(r"\1", cell))).split())
 
@@ -58,6 +60,10 @@ def _math(formula: re.Match[str]) -> str:
     is_script = formula[1].lstrip("{} ").startswith(("^", "_"))
     is_symbol = len(shown) == 1 and not shown.isalpha()
     return text if is_script or is_symbol or is_number(shown) or is_number(f"0.0 {shown}") else formula[0]
+
+
+def _set_apart(link: re.Match[str]) -> str:
+    return SEAM + _link_text(link) + SEAM
 
 
 def _link_text(link: re.Match[str]) -> str:

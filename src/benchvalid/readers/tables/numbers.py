@@ -8,7 +8,7 @@ from collections.abc import Callable
 import polars as pl
 
 MISSING = ("-", "--", "---", "–", "—", "−", "?", ".", "n/a", "n.a.", "na", "#n/a", "<na>", "nan", "none", "null", "\\n")
-SYMBOLS = "*∗⋆★†‡§¶♠♣♦♢◇◊"
+SYMBOLS = "*＊∗⋆★†‡§¶♠♣♦♢◇◊🥇🥈🥉🏆"
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
 """With `SYMBOLS`, the footnote marks. Unicode has no raised q."""
 CALCULATE = "Open the workbook in a spreadsheet and save it, which stores the value of each formula."
@@ -22,7 +22,7 @@ _ARROWS = "↑↓⬆⬇↗↘▲▼△▽🔺🔻"
 _AMOUNT = r"[.,]?\d[\d.,]*+ [ ]? (?:%|pp|pts?)?"
 _CHANGE = rf"(?: [{_ARROWS}Δ]\ufe0f? [ ]? [-+−–]? | [-+−–] ) [ ]? {_AMOUNT} | [-+−–]? {_AMOUNT} [{_ARROWS}]"
 _ASIDE = re.compile(
-    rf"""(?: \( [ ]? (?: (?:{_CHANGE}) [{_ARROWS}]? | [{_ARROWS}=] ) [ ]? \)      # a change, as in (+2.2)
+    rf"""(?: \( [ ]? (?: (?:{_CHANGE}) [{_ARROWS}]? | [-–{_ARROWS}=] ) [ ]? \)    # a change, as in (+2.2)
            | \( [-+−]? {_AMOUNT} (?: [ ]?[/–;][ ]? | ,[ ] | (?<=,)[ ]? | [ ]?-[ ]? ) [-+−]? {_AMOUNT} \)   # an interval
            | \( \d*[.,]\d+ \)                                                   # a standard error
            | (?: [{_ARROWS}]\ufe0f? [ ]? [-+−]? | (?<=[ ])[+−-](?![ ]) ) {_AMOUNT} [{_ARROWS}]?   # ↑10 or +2.2
@@ -38,18 +38,19 @@ _ASIDE = re.compile(
 )
 """What may follow a number without being part of it."""
 _HEAD = re.compile(
-    rf"""[{SYMBOLS}]*+ (?P<number> [^(\[{SYMBOLS}{RAISED}{_ARROWS}₀-₉①-⑳⁻]*? [\d%％.] )
+    rf"""[{SYMBOLS}]*+ [ ]? (?P<number> [^(\[{SYMBOLS}{RAISED}{_ARROWS}₀-₉①-⑳⁻]*? [\d%％.] )
          (?= [ ]*+ (?: $ | [(\[{SYMBOLS}{RAISED}{_ARROWS}₀-₉①-⑳⁻] ) | [ ][-+−][.,]?\d )  [ ]*+""",
     re.VERBOSE,
 )
 _BRACKETED_SPREAD = re.compile(r"\((?:±|\+/?-)[^()]*\) *")
 _TIMES_TEN = re.compile(r" ?[×x·] ?10(⁻?[⁰¹²³⁴-⁹]{1,3})")
-_MAY_HAVE_ASIDE = rf"[)\]{SYMBOLS}{RAISED}{_ARROWS}₀-₉①-⑳]|[\d%] [-+−]"
+_MAY_HAVE_ASIDE = rf"[)）\]{SYMBOLS}{RAISED}{_ARROWS}₀-₉①-⑳]|[\d%]\s[-+−]"
 _POWER = re.compile(r"[-+−]?(?:\d|10)⁻?[⁰¹²³⁴-⁹]")
 """5² and 10³ may be powers, where 92¹ is a score with a footnote."""
 _LONGEST_NUMBER = 400
 _EITHER = r"^[-+−]?[1-9]\d{0,2}[.,]\d{3}(?:$|[^\d.,eE])"
 """1.234 and 1,234: a decimal mark in one country, a thousands separator in the next."""
+_WIDE_BRACKETS = str.maketrans("（）", "()")
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 
 
@@ -88,6 +89,7 @@ def _parts(text: str) -> tuple[str, bool]:
     """The text before a run of asides that reaches its end, and whether one of them is a note."""
     if len(text) > _LONGEST_NUMBER or _POWER.match(text):
         return text, False
+    text = " ".join(text.translate(_WIDE_BRACKETS).split())
     text = _TIMES_TEN.sub(lambda power: "e" + unicodedata.normalize("NFKC", power[1]), text)
     if not (head := _HEAD.match(text)):
         return text, False
@@ -152,7 +154,7 @@ def _match(text: str) -> re.Match[str] | None:
 
 
 def _parse(text: str, marks: dict[str, str | None]) -> float | None:
-    if text.lower() in MISSING:
+    if text.lower().rstrip(SYMBOLS + RAISED + " ") in MISSING:
         return None
     problem = f"'{text[:60]}' is not a finite number. Correct it, or leave the cell blank if the value is missing."
     if text.startswith("="):

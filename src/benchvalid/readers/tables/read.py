@@ -54,6 +54,7 @@ class Derived:
     rows: pl.DataFrame
     name: str
     origin: Source
+    findings: Sequence[Finding] = ()
 
 
 TableSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame | Derived
@@ -105,6 +106,7 @@ def read_tables(
             raise too_large(name, error) from error
     elif isinstance(source, Derived):
         name, origin, sheets = source.name, source.origin, [read_polars(source.rows)]
+        findings += source.findings
     else:
         name = name or "data frame"
         sheets = [_frame_sheet(source)]
@@ -150,9 +152,7 @@ def _sheets(
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_xlsx(content, name, part, findings)
     content, guessed = as_utf8(content, name)
-    if guessed:
-        message = f"{name} is not Unicode. Its encoding was guessed to be {guessed}."
-        findings.append(Finding("encoding-guessed", "warning", name, message, "If names look wrong, save it as UTF-8."))
+    findings += guessed
     content = _without_wrapping(content)
     if is_json(content):
         return [read_json(content, name, expected, part)]

@@ -9,7 +9,7 @@ SEAM = "\x01"
 """Where a reader of markup met a change of style or a line break. `flattened` removes it."""
 _UP, _DOWN, _END = "\x02", "\x03", "\x04"
 _SCRIPT = re.compile(rf"\s*+([{_UP}{_DOWN}])([^{_UP}{_DOWN}{_END}]*+){_END}")
-_DIGITS_AFTER_SEAM = re.compile(rf"(?<=\d) *+{SEAM}[{SEAM} ]*+(\d[\d.,]*+)")
+_DIGITS_AFTER_SEAM = re.compile(rf"(?<=\d) *+{SEAM}[{SEAM} ]*+(\d[\d.,]*+)(?!\w)")
 _NO_MARKERS = str.maketrans("", "", SEAM + _UP + _DOWN + _END)
 _RAISE = str.maketrans(digits + ascii_lowercase.replace("q", "") + "-−", RAISED + "⁻⁻", " ")
 _FOOTNOTES = re.compile(rf"[-−]?(?:\d++|[a-pr-z]|[{SYMBOLS}]++)(?:, ?(?:\d++|[a-pr-z])|,? ?[{SYMBOLS}]++)*+")
@@ -33,13 +33,19 @@ def flattened(cell: str) -> str:
 
 def _after_seam(found: re.Match[str]) -> str:
     before = found.string[: found.start()].translate(_NO_MARKERS).strip()
-    return script(found[1], raised=False) if is_number(before) else found[0]
+    if not is_number(before):
+        return found[0]
+    is_set_apart = found.string[found.end() :].lstrip(" %").startswith(SEAM)
+    # Plain digits after a styled number may well be the score, so the cell is left to be refused.
+    return script(found[1], raised=False) if is_set_apart else f" / {found[1]}"
 
 
 def _written(small: str, before: str, *, raised: bool) -> str:
-    if not small or (raised and _FOOTNOTES.fullmatch(small)):
-        return small.translate(_RAISE)
+    if not small or (raised and _FOOTNOTES.fullmatch(small.strip("()"))):
+        return small.strip("()").translate(_RAISE)
     if is_number(before):
+        if before.endswith(".") and small.isdigit():
+            return small
         if re.fullmatch(r"\d*[.,]\d+", small):
             return f" ({small})"
         return f" [{small}]" if small[0].isalnum() else f" {small}"
