@@ -1,5 +1,6 @@
 """The reply store: its versions, read-only folders, journals, and runs that share it."""
 
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -9,6 +10,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -24,10 +26,10 @@ CALLS = [Call(str(number)) for number in range(12)]
 
 
 class Fake:
-    version, batch_size, concurrency = "", 1, 1
+    version, batch_size, concurrency, former = "", 1, 1, None
 
     def __init__(self, candidate, reply):
-        self.answer = lambda calls: [reply(candidate, call) for call in calls]
+        self.answer = lambda calls: [replace(reply(candidate, call), served="m") for call in calls]
         self.start = self.stop = lambda: None
         self.still_holds = lambda call, response: response.text != "outdated"
 
@@ -56,7 +58,7 @@ def rerun(folder):
     return result.tables["scores"]["outcome"].to_list()
 
 
-@pytest.mark.parametrize("sample", ["store-1", "store-2"])
+@pytest.mark.parametrize("sample", ["store-1", "store-2", "store-3"])
 def test_a_finished_store_serves_from_a_read_only_folder(sample, tmp_path, monkeypatch):
     folder = shutil.copytree(FORMATS / sample, tmp_path / "store")
     store = folder / "replies.sqlite"
@@ -80,13 +82,16 @@ def test_a_finished_store_serves_from_a_read_only_folder(sample, tmp_path, monke
     assert store.read_bytes() == before
 
 
-def test_an_upgrade_keeps_every_reply(tmp_path):
-    store = shutil.copy(FORMATS / "store-1/replies.sqlite", tmp_path)
-    before = sql(store, "SELECT * FROM replies")
+@pytest.mark.parametrize(("sample", "added"), [("store-1", (None, 0)), ("store-2", ())])
+def test_an_upgrade_keeps_every_reply_and_dates_it_by_the_file(sample, added, tmp_path):
+    store = shutil.copy(FORMATS / sample / "replies.sqlite", tmp_path)
+    before, asked = sql(store, "SELECT * FROM replies"), sql(store, "SELECT * FROM asked")
+    os.utime(store, (1e9, 1e9))
     with open_store(Path(store)):
         pass
-    assert sql(store, "SELECT * FROM replies") == [(*row, None, 0) for row in before]
-    assert (sql(store, "PRAGMA user_version"), sql(store, "PRAGMA journal_mode")) == ([(2,)], [("delete",)])
+    assert sql(store, "SELECT * FROM replies") == [(*row, *added, None, 1e9, 0) for row in before]
+    assert sql(store, "SELECT * FROM asked") == asked
+    assert (sql(store, "PRAGMA user_version"), sql(store, "PRAGMA journal_mode")) == ([(3,)], [("delete",)])
 
 
 @pytest.mark.parametrize(("kind", "has_log"), [("ext4", True), ("nfs4", False), ("fuse.sshfs", False)])
@@ -164,7 +169,8 @@ def test_the_default_limit_gives_way_to_reasoning_and_a_chosen_one_does_not(ask,
         return cut if candidate.max_tokens == 512 else Response("done", sent=Sent(max_tokens=candidate.max_tokens))
 
     assert ask(reply) == ask(reply) == ask(reply, max_tokens=16384) == ["done"] * 12
-    assert limits == [512] + [16384] * 12
+    # Each of the two reruns makes one call, to check the server's model.
+    assert limits == [512] + [16384] * 12 + [512, 16384]
     assert ask(reply, max_tokens=512) == [cut.text] * 12
 
 

@@ -10,7 +10,7 @@ from benchvalid.core.options.candidate import Candidate
 from benchvalid.core.options.experiment import Experiment, Intervention, Task
 from benchvalid.errors import InputError
 from benchvalid.readers.experiment_files import ExperimentFiles
-from benchvalid.runner.functions import load_function
+from benchvalid.runner.functions import load_with_code
 from benchvalid.runner.scoring import check_scorers
 from benchvalid.runner.variants import Variant, build_variants
 
@@ -55,12 +55,13 @@ def design_of(plan: Experiment, files: ExperimentFiles, variants: Sequence[Varia
     return {place: value if isinstance(value, str) else json.dumps(value) for place, value in parts.items()}
 
 
-def candidates_fingerprint(candidates: Sequence[Candidate], folder: Path) -> str:
+def candidates_fingerprint(candidates: Sequence[Candidate], folder: Path, *, with_imports: bool = False) -> str:
+    """A lock holds only a function's own file. An attempt also holds the local modules that it imports."""
     described = []
     for candidate in candidates:
         settings = candidate.model_dump(exclude=_HOW_CALLS_ARE_SENT, exclude_defaults=True)
         if candidate.backend == "python":
-            settings["model"] = _function(candidate.model, folder)
+            settings["model"] = _function(candidate.model, folder, with_imports=with_imports)
         described.append(settings)
     return fingerprint(described)
 
@@ -100,8 +101,9 @@ def _items(items: Sequence[Mapping[str, Any]]) -> str:
     return f"{len(items)} with content {fingerprint(filled)}"
 
 
-def _function(reference: str, folder: Path) -> str:
-    _, content = load_function(reference, folder)
+def _function(reference: str, folder: Path, *, with_imports: bool = False) -> str:
+    _, code = load_with_code(reference, folder)
+    content = code.whole_hash if with_imports else code.file_hash
     _, _, name = reference.rpartition(":")
     return f"{name} in a file with content {content}"
 

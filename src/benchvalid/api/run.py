@@ -43,6 +43,7 @@ from benchvalid.runner.design.choices import design_evidence, design_lines
 from benchvalid.runner.design.writing import as_toml
 from benchvalid.runner.experiment import Observed, manifest_entries, run_experiment
 from benchvalid.runner.export import check_export, export_variants
+from benchvalid.runner.notices import announce_experiment
 from benchvalid.runner.scoring import check_scorers
 from benchvalid.runner.store import Store, check_store, open_store
 from benchvalid.runner.variants import Variant, build_variants
@@ -58,6 +59,7 @@ class _Request:
     """What applies to an experiment, whoever wrote its file."""
 
     store: Path
+    fresh: bool
     export: Path | None
     calls_models: bool
     columns: Mapping[str, str]
@@ -93,6 +95,7 @@ def run(
     judge: str | None = None,
     design: str | os.PathLike[str] | None = None,
     store: str | os.PathLike[str] = _USUAL_STORE,
+    fresh: bool = False,
     column: Assignments = None,
     dry_run: bool = False,
     export: str | os.PathLike[str] | None = None,
@@ -102,8 +105,8 @@ def run(
     """Build matched variants, run the candidates on them, and audit the result.
 
     Given a benchmark's own file and a `model`, it designs the experiment and writes it to a file first.
-    Each reply goes to `store` as it arrives, and a rerun asks only for what is missing. `dry_run` and `export` call no
-    model, and give a result of kind 'plan'.
+    Each reply goes to `store` as it arrives, and a rerun asks only for what is missing, unless it is `fresh`. `dry_run`
+    and `export` call no model, and give a result of kind 'plan'.
     """
     if isinstance(template, os.PathLike):
         template = os.fspath(template)
@@ -113,6 +116,7 @@ def run(
         store = store_of(path) or store
     request = _Request(
         store=Path(store).expanduser(),
+        fresh=fresh,
         export=None if export is None else Path(export).expanduser(),
         calls_models=not dry_run and export is None,
         columns=header_map(column),
@@ -166,6 +170,7 @@ def _build(path: Path, request: _Request, errors_name: Path | None = None) -> _B
         check_store(request.store)
     files = ExperimentFiles(path, request.columns)
     try:
+        announce_experiment(plan, path.parent, with_models=request.export is None)
         check_scorers(plan, path.parent)
         variants = build_variants(plan, files)
     except InputError as error:
@@ -199,15 +204,17 @@ def _carry_out(built: _Built, request: _Request) -> Result:
     plan, lock = built.plan, request.lock
     # An experiment without candidates is refused before a store is made for it.
     candidates = plan.configured()
-    for line in hosted_calls(plan, built.variants):
+    for line in hosted_calls(plan, built.variants, fresh=request.fresh):
         tell(line)
     if lock is None:
-        with open_store(request.store) as opened:
+        with open_store(request.store, fresh=request.fresh) as opened:
             record, written, _ = _ask_and_audit(built, request, opened)
         return Result(record, written)
     draw = Draw(kind=_kind_of(plan), design=built.parts)
-    attempt = RunAttempt(lock, draw, candidates_fingerprint(candidates, built.files.folder), request.store)
-    with open_store(request.store, lock=lock.entry.hash) as opened, attempt.asking(opened):
+    attempt = RunAttempt(
+        lock, draw, candidates_fingerprint(candidates, built.files.folder, with_imports=True), request.store
+    )
+    with open_store(request.store, lock=lock.entry.hash, fresh=request.fresh) as opened, attempt.asking(opened):
         record, written, replies = _ask_and_audit(built, request, opened)
     return Result(attempt.finished(record, replies), written)
 

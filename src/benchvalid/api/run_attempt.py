@@ -32,10 +32,10 @@ class RunAttempt:
     def __init__(self, lock: Locked, draw: Draw, candidates: str, store: Path) -> None:
         self._lock = lock
         place = fingerprint(str(store.resolve()))
-        fresh = new_attempt(lock, draw).model_copy(update={"candidates": candidates, "store": place})
+        self._new = new_attempt(lock, draw).model_copy(update={"candidates": candidates, "store": place})
         recorded = read_attempts(lock)
-        self._resumed = _resumed_by(fresh, recorded) if store.exists() else None
-        self._attempt = self._resumed or fresh
+        self._resumed = _resumed_by(self._new, recorded) if store.exists() else None
+        self._attempt = self._resumed or self._new
 
     @contextmanager
     def asking(self, store: Store) -> Iterator[None]:
@@ -48,6 +48,11 @@ class RunAttempt:
             if not self._resumed and store.size() == stored_before:
                 withdraw_attempt(self._lock, self._attempt)
             raise
+        finally:
+            if self._resumed and store.has_set_aside:
+                # Replies were drawn again, so the unfinished attempt was abandoned and not resumed.
+                self._resumed, self._attempt = None, self._new
+                save_attempt(self._lock, self._attempt)
 
     def finished(self, record: Record, scored: Sequence[ScoredReply]) -> Record:
         """Record how the run ended, and stamp its result."""
@@ -63,13 +68,13 @@ class RunAttempt:
         return stamped(record, self._lock, attempt, post_hoc=any(reply.post_hoc for reply in replies))
 
 
-def _resumed_by(fresh: Attempt, recorded: Sequence[Attempt]) -> Attempt | None:
+def _resumed_by(new: Attempt, recorded: Sequence[Attempt]) -> Attempt | None:
     """The unfinished run of this design and these candidates. A store in a new place is taken to have been moved."""
     alike = [
         each
         for each in recorded
-        if (each.lock, each.draw.design, each.candidates) == (fresh.lock, fresh.draw.design, fresh.candidates)
+        if (each.lock, each.draw.design, each.candidates) == (new.lock, new.draw.design, new.candidates)
     ]
-    in_this_store = [each for each in alike if each.store == fresh.store]
+    in_this_store = [each for each in alike if each.store == new.store]
     latest = (in_this_store or alike)[-1:]
     return next((each for each in latest if not each.complete), None)

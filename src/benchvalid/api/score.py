@@ -15,6 +15,7 @@ from benchvalid.api.packets import PacketPath, open_packet, stamped_by_age
 from benchvalid.api.result import Result
 from benchvalid.core.files import REPLIES, STORE
 from benchvalid.core.options.policy import Policy
+from benchvalid.core.progress import telling
 from benchvalid.core.provenance import Source
 from benchvalid.core.record import Record
 from benchvalid.core.replies import Replies, Reply
@@ -28,6 +29,7 @@ from benchvalid.runner.scoring import chosen_scorers, needs_target, score_replie
 from benchvalid.runner.store import check_store, is_store, open_store
 
 
+@telling()
 def score(
     replies: Sources,
     *,
@@ -39,6 +41,7 @@ def score(
     metric: Names = (),
     subtasks: bool = False,
     store: str | os.PathLike[str] = f"benchvalid-out/score/{STORE}",
+    fresh: bool = False,
     column: Assignments = None,
     seed: int = 0,
     packet: PacketPath = None,
@@ -46,7 +49,8 @@ def score(
     """Score stored replies again, with no call to the candidate.
 
     `replies` are tables, runs or harness logs. A `scorer` is a name, FILE.py:FUNCTION or a function.
-    `judge` is BACKEND:MODEL, a TOML file or a mapping, as for a candidate. Its replies are kept in `store`.
+    `judge` is BACKEND:MODEL, a TOML file or a mapping, as for a candidate. Its replies are kept in `store`,
+    and reused unless the call is `fresh`.
     """
     lock = open_packet(packet)
     policy = Policy.checked({"refused": refused, "unparsed": unparsed, "errored": errored})
@@ -63,12 +67,12 @@ def score(
     # A judge's calls cost money, so any other scorer gets the chance to refuse the input first.
     work = [(each, found.replies) for each in sorted(scorers, key=lambda each: each.needs_judge)]
     with ExitStack() as stack:
-        judging = asker.as_judge(stack.enter_context(open_store(store_path))) if asker else None
+        judging = asker.as_judge(stack.enter_context(open_store(store_path, fresh=fresh))) if asker else None
         scored = score_replies(work, policy, judging)
     failed = [check for source in several(replies) for check in checks_failed_by_run(source)]
     evidence = score_evidence([*scored.replies, *found.logged], policy, compare_scorers=True, failed_checks=failed)
     evidence.add(scored.evidence)
-    evidence.findings += found.findings
+    evidence.findings += found.findings + (asker.findings() if asker else [])
     if manifests:
         evidence.put_frame(ManifestRow, pl.concat(manifests))
     settings = {

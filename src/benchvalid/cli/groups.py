@@ -25,7 +25,7 @@ _MEMBERS = (
     (OUTPUT, "design"),
     (INPUTS, "baseline candidate"),
     (LABELS, "gold benchmarks models available blocked familiar altered shortcut_name interface_name"),
-    (RUNNING, "dry_run jobs scheduler draws permutations seed"),
+    (RUNNING, "dry_run fresh jobs scheduler draws permutations seed"),
     (OUTPUT, "out no_report verbose store export"),
     (CUT_OFFS, "floor tolerance expected_drop minimum false_discovery_rate converges_at one_trait_at"),
     (CUT_OFFS, "min_shared min_families min_reference min_spanning min_reliability"),

@@ -19,15 +19,18 @@ Listener = Callable[[str], None]
 _PLAIN_LINES = 4
 _LONGEST_SILENCE_SECONDS = 120
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_told: ContextVar[set[str] | None] = ContextVar("told", default=None)
 
 
 @contextmanager
 def telling(listener: Listener | None = None) -> Iterator[None]:
     """Within this, `tell` speaks: to `listener`, or else to an outer one, or else to standard error."""
     token = _listener.set(listener or _listener.get() or _to_standard_error)
+    told = _told.set(set())
     try:
         yield
     finally:
+        _told.reset(told)
         _listener.reset(token)
 
 
@@ -36,6 +39,14 @@ def tell(line: str) -> None:
     listener = _listener.get()
     if listener:
         listener(line)
+
+
+def tell_once(line: str) -> None:
+    """As `tell`, unless this line has been told within the same `telling`."""
+    told = _told.get()
+    if told is not None and line not in told:
+        told.add(line)
+        tell(line)
 
 
 def with_progress(steps: Iterable[Step], description: str, total: int) -> Iterator[Step]:

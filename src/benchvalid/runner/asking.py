@@ -1,51 +1,42 @@
-"""Getting replies: from the store where it has them, and otherwise from the model, a few at a time."""
+"""Getting replies: from the store where it has them and they are not stale, and otherwise from the model."""
 
-import os
-import re
 import time
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import replace
-from functools import partial
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
+from benchvalid.core.findings import Finding
 from benchvalid.core.options import read_toml
 from benchvalid.core.options.candidate import Candidate, candidate_fields
-from benchvalid.core.progress import with_progress
+from benchvalid.core.progress import tell
+from benchvalid.core.text import count, listing
+from benchvalid.errors import InputError
 from benchvalid.runner.backends import Call, Response, backend_for, configuration
+from benchvalid.runner.calling import Caller, Replies
+from benchvalid.runner.notices import announce_model
 from benchvalid.runner.scorers.protocol import Judge
 from benchvalid.runner.store import Store
 
-_MOST_FAILURES_IN_A_ROW = 50
-_PROBE_EVERY = 20
-"""A server that is down should not be asked thousands of times, nor a stretch of bad prompts block all after it."""
-_SECRET_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$")
-_SHORTEST_NAMED_KEY = 8
-_SHORTEST_GUESSED_KEY = 12
-"""A shorter value may be an ordinary word, which a reply must keep."""
-_LONGEST_ERROR = 300
 _SECONDS_BETWEEN_LOOKS = 0.2
 """How long to wait for the calls that another run is making."""
 
 
-def _is_secret(variable: str, value: str, candidate: Candidate) -> bool:
-    if variable == candidate.api_key_env:
-        return len(value) >= _SHORTEST_NAMED_KEY
-    return bool(_SECRET_NAME.search(variable)) and len(value) >= _SHORTEST_GUESSED_KEY
-
-
 class Asker:
     def __init__(self, candidate: Candidate, folder: Path) -> None:
-        self.candidate = candidate
+        self.candidate, self._folder = candidate, folder
+        announce_model(candidate, folder)
         self._backend = backend_for(candidate, folder)
+        self._caller = Caller(candidate, self._backend)
         self.version = self._backend.version
-        self.settings = configuration(candidate, self._backend)
-        self._folder, self._failures = folder, 0
-        self._roomier = candidate.with_room_to_reason()
+        self.settings = configuration(candidate, self.version)
         self.needs_room = False
         """Whether the default limit on tokens has cut off this model's reasoning."""
-        self._secrets = [value for name, value in os.environ.items() if _is_secret(name, value, candidate)]
+        self._served_now: set[str] = set()
+        """The models that the server has reported in this run."""
+        self._why_unchecked: str | None = None
+        """What kept the server from saying which model it serves."""
 
     @classmethod
     def of_judge(cls, given: str | Mapping[str, Any]) -> Self:
@@ -65,21 +56,112 @@ class Asker:
         return Judge(self.candidate.name, partial(self.ask, store=store))
 
     def ask(self, calls: Sequence[Call], store: Store) -> list[Response]:
-        distinct = {call.digest: call for call in calls}
-        known = self._stored(distinct, store)
-        self.needs_room = any(map(self._lacked_room, known.values()))
-        if len(known) < len(distinct) and not self.needs_room:
-            known |= self._fetch([call for digest, call in distinct.items() if digest not in known], store)
-        if self._roomier and self.needs_room:
-            rest = [
-                call for digest, call in distinct.items() if digest not in known or self._lacked_room(known[digest])
-            ]
-            asker = Asker(self._roomier, self._folder)
-            store.replan(self.candidate.name, asker.settings, rest)
-            known.update(zip((call.digest for call in rest), asker.ask(rest, store), strict=True))
+        known = self._replies({call.digest: call for call in calls}, store)
+        if known:
+            tell(f"{self.candidate.name}: {_reuse_in_words(known.values())}")
         return [known[call.digest] for call in calls]
 
-    def _stored(self, calls: Mapping[str, Call], store: Store) -> dict[str, Response]:
+    def findings(self) -> list[Finding]:
+        """Why its replies may not all be from one model."""
+        name, found = self.candidate.name, []
+        if self._why_unchecked:
+            message = f"Stored replies of {name} were reused, though its server did not confirm the model."
+            remedy = "If the model may have changed, run with --fresh."
+            found.append(Finding("model-unchecked", "warning", name, message, remedy, doubts_input=True))
+        if len(self._served_now) > 1:
+            message = f"The replies of {name} come from several models: {_listed(self._served_now)}."
+            remedy = "Name one fixed version of the model."
+            found.append(Finding("models-mixed", "warning", name, message, remedy, doubts_input=True))
+        return found
+
+    @cached_property
+    def _roomier(self) -> "Asker | None":
+        candidate = self.candidate.with_room_to_reason()
+        if candidate is None:
+            return None
+        asker = Asker(candidate, self._folder)
+        # It is the same server, which need not be checked twice.
+        asker._served_now, asker._why_unchecked = self._served_now, self._why_unchecked
+        return asker
+
+    def _replies(self, calls: Mapping[str, Call], store: Store) -> Replies:
+        former = self._backend.former
+        if former:
+            store.adopt(configuration(self.candidate, former.version), self.settings, calls, former.changed_at)
+        with self._caller.session():
+            if store.fresh:
+                self._start_afresh(calls, store)
+            known = self._completed(calls, store)
+            if self.candidate.is_hosted and self._set_aside_stale(calls, known, store):
+                known = self._completed(calls, store)
+        if self.needs_room and self._roomier:
+            rest = {key: call for key, call in calls.items() if key not in known or self._lacked_room(known[key])}
+            store.replan(self.candidate.name, self._roomier.settings, list(rest.values()))
+            known |= self._roomier._replies(rest, store)
+            self._why_unchecked = self._roomier._why_unchecked
+        return known
+
+    def _completed(self, calls: Mapping[str, Call], store: Store) -> Replies:
+        """The stored replies, and new ones for the rest. It stops early if the model needs room to reason."""
+        known = self._stored(calls, store)
+        self.needs_room = any(map(self._lacked_room, known.values()))
+        if len(known) < len(calls) and not self.needs_room:
+            known |= self._fetch([call for digest, call in calls.items() if digest not in known], store)
+        return known
+
+    def _start_afresh(self, calls: Mapping[str, Call], store: Store) -> None:
+        """Set the old replies aside at once, so that a run which resumes this one mixes none of them in."""
+        old = _reused(self._stored(calls, store))
+        if not old:
+            return
+        store.require_writable("cannot take new replies")
+        call, reply = self._ask_one_again(calls, old)
+        if reply.error:
+            raise InputError(
+                f"{self.candidate.name}: gave no fresh reply ({reply.error}), so its stored replies stay in use. "
+                "Run again when it answers."
+            )
+        store.set_aside(self.settings, old)
+        store.add(self.settings, [(call, reply)])
+
+    def _set_aside_stale(self, calls: Mapping[str, Call], known: Replies, store: Store) -> bool:
+        """Whether any reused reply came from a model that the server no longer reports."""
+        name, old, served = self.candidate.name, _reused(known), self._served_now
+        # A new reply has shown the model already, and saves the call.
+        needs_check = old and not served and not self._why_unchecked
+        answered = self._check_model(calls, old) if needs_check else []
+        if not served:
+            return False
+        store.note_served(self.settings, old, min(served))
+        stale = {digest: reply.served for digest, reply in old.items() if reply.served and reply.served not in served}
+        if not stale:
+            return False
+        change = f"has changed from {_listed(stale.values())} to {_listed(served)}"
+        store.require_writable(f"the model behind {name} {change}")
+        tell(f"{name}: the server's model {change}. Asking again for {count(len(stale), 'reply')}.")
+        store.set_aside(self.settings, stale)
+        store.add(self.settings, [(call, reply) for call, reply in answered if call.digest in stale])
+        return True
+
+    def _check_model(self, calls: Mapping[str, Call], old: Replies) -> list[tuple[Call, Response]]:
+        """Learn the server's model with one call, and give that call if it showed the model."""
+        try:
+            call, reply = self._ask_one_again(calls, old)
+        except InputError as error:
+            self._why_unchecked = str(error).removeprefix(f"{self.candidate.name}: ")
+        else:
+            if reply.served:
+                return [(call, reply)]
+            self._why_unchecked = reply.error or "its reply names no model"
+        tell(f"{self.candidate.name}: could not check that the server has the same model: {self._why_unchecked}")
+        return []
+
+    def _ask_one_again(self, calls: Mapping[str, Call], old: Replies) -> tuple[Call, Response]:
+        """The cheapest that was answered before, so that a failure is not the prompt's."""
+        digest = min(old, key=lambda each: (not old[each].served, old[each].tokens or 0, len(calls[each].prompt)))
+        return calls[digest], self._caller.each_batch([calls[digest]], self._answer)[digest]
+
+    def _stored(self, calls: Mapping[str, Call], store: Store) -> Replies:
         usable = {}
         for digest, response in store.replies(self.settings).items():
             if digest not in calls or response.error:
@@ -89,48 +171,26 @@ class Asker:
         return usable
 
     def _lacked_room(self, response: Response) -> bool:
-        if not self._roomier or response.stop != "truncated":
+        if response.stop != "truncated" or not self.candidate.with_room_to_reason():
             return False
         # A server that hides the reasoning sends nothing at all.
         is_hidden = self.candidate.is_hosted and not response.text.strip()
         return response.reasoned or is_hidden or "<think>" in response.text
 
-    def _fetch(self, calls: Sequence[Call], store: Store) -> dict[str, Response]:
-        """Make the calls, or wait for the run that does. It stops early if the model needs room to reason."""
-        store.require_writable()
-        found: dict[str, Response] = {}
-        waiting = {call.digest: call for call in calls}
-        description = f"Asking {self.candidate.name}"
-        self._backend.start()
-        try:
-            with store.reservations.kept_alive():
-                found |= self._one_pass(calls, store, description)
-                while len(found) < len(waiting) and not self.needs_room:
-                    time.sleep(_SECONDS_BETWEEN_LOOKS)
-                    found = self._stored(waiting, store) | found
-                    self.needs_room = any(map(self._lacked_room, found.values()))
-                    found |= self._one_pass([call for call in calls if call.digest not in found], store)
-        finally:
-            self._backend.stop()
+    def _fetch(self, calls: Sequence[Call], store: Store) -> Replies:
+        """Make the calls, or wait for the run that does."""
+        store.require_writable("lacks some replies")
+        waiting, work = {call.digest: call for call in calls}, partial(self._reserve_and_answer, store=store)
+        with store.reservations.kept_alive():
+            found = self._caller.each_batch(calls, work, f"Asking {self.candidate.name}")
+            while len(found) < len(waiting) and not self.needs_room:
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
+                found = self._stored(waiting, store) | found
+                self.needs_room = any(map(self._lacked_room, found.values()))
+                found |= self._caller.each_batch([call for call in calls if call.digest not in found], work)
         return found
 
-    def _one_pass(self, calls: Sequence[Call], store: Store, description: str | None = None) -> dict[str, Response]:
-        size, found = self._backend.batch_size, {}
-        pool = ThreadPoolExecutor(self._backend.concurrency)
-        try:
-            futures = [
-                pool.submit(self._reserve_and_answer, calls[start : start + size], store)
-                for start in range(0, len(calls), size)
-            ]
-            finished = as_completed(futures)
-            for future in with_progress(finished, description, len(futures)) if description else finished:
-                found.update(future.result())
-        finally:
-            # On an interrupt the calls in flight are paid for, so they finish and are stored.
-            pool.shutdown(cancel_futures=True)
-        return found
-
-    def _reserve_and_answer(self, batch: Sequence[Call], store: Store) -> dict[str, Response]:
+    def _reserve_and_answer(self, batch: Sequence[Call], store: Store) -> Replies:
         reserved = [] if self.needs_room else store.reserve(self.settings, batch)
         if not reserved:
             return {}
@@ -140,34 +200,27 @@ class Asker:
             self.needs_room = True
         return replies
 
-    def _answer(self, batch: list[Call]) -> dict[str, Response]:
-        start = time.perf_counter()
-        try:
-            if self._failures > _MOST_FAILURES_IN_A_ROW and self._failures % _PROBE_EVERY:
-                self._failures += 1
-                return {call.digest: Response(error="not tried, after many failures in a row") for call in batch}
-            replies = self._backend.answer(batch)
-        except Exception as error:
-            if len(batch) > 1:
-                # One prompt that is too long should not fail its neighbours.
-                return {digest: reply for call in batch for digest, reply in self._answer([call]).items()}
-            cause = error.__cause__ if type(error).__name__ == "RetryError" and error.__cause__ else error
-            replies = [Response(error=f"{type(cause).__name__}: {cause}")]
-        seconds = round((time.perf_counter() - start) / len(batch), 4)
-        replies = [
-            replace(
-                reply,
-                text=self._redacted(reply.text),
-                error=reply.error and self._redacted(reply.error)[:_LONGEST_ERROR],
-                seconds=seconds,
-            )
-            for reply in replies
-        ]
-        self._failures = self._failures + 1 if all(reply.error for reply in replies) else 0
-        return {call.digest: reply for call, reply in zip(batch, replies, strict=True)}
+    def _answer(self, batch: Sequence[Call]) -> Replies:
+        replies = self._caller.answer(batch)
+        self._served_now.update(reply.served for reply in replies.values() if reply.served)
+        return replies
 
-    def _redacted(self, text: str) -> str:
-        """Servers echo keys in their errors."""
-        for secret in self._secrets:
-            text = text.replace(secret, "[secret]")
-        return text.encode(errors="replace").decode()
+
+def _listed(models: Iterable[str]) -> str:
+    return listing(f"'{model}'" for model in sorted(set(models)))
+
+
+def _reused(replies: Replies) -> Replies:
+    return {digest: reply for digest, reply in replies.items() if reply.stored}
+
+
+def _reuse_in_words(replies: Collection[Response]) -> str:
+    stored = sorted(reply.stored for reply in replies if reply.stored)
+    sentence = f"reused {len(stored):,} of {count(len(replies), 'reply')}"
+    if not stored:
+        return f"{sentence}."
+    first, last = (f"{datetime.fromtimestamp(each.at).astimezone():%Y-%m-%d %H:%M}" for each in (stored[0], stored[-1]))
+    when = first if first == last else f"{first} to {last}"
+    if not all(each.is_exact for each in stored):
+        when = f"{last} or earlier (an older release did not note when, or from what)"
+    return f"{sentence}, from {when}. --fresh asks for them again."

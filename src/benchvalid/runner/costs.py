@@ -24,7 +24,7 @@ def cost_evidence(experiment: Experiment, variants: Sequence[Variant]) -> Eviden
     return evidence
 
 
-def hosted_calls(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
+def hosted_calls(experiment: Experiment, variants: Sequence[Variant], *, fresh: bool) -> list[str]:
     """What each model behind a server is about to be asked, in a line each."""
     rows = [_cost(candidate, experiment, variants) for candidate in experiment.candidates]
     lines = [_about_to_ask(each, row) for each, row in zip(experiment.candidates, rows, strict=True) if each.is_hosted]
@@ -32,7 +32,8 @@ def hosted_calls(experiment: Experiment, variants: Sequence[Variant]) -> list[st
     if judge and judge.is_hosted and judge_calls:
         lines.append(f"The judge {judge.name} is hosted, and gets about {count(judge_calls, 'call')}.")
     if lines:
-        lines.append("Stored replies are not asked for again. Ctrl-C stops the run, and keeps the replies so far.")
+        reuse = "Every reply is asked for again." if fresh else "Stored replies are not asked for again."
+        lines.append(f"{reuse} Ctrl-C stops the run, and keeps the replies so far.")
     return lines
 
 

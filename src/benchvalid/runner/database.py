@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchvalid.errors import InputError
 
-VERSION = 2
+VERSION = 3
 _SECONDS_TO_WAIT = 60
 _APPLICATION = int.from_bytes(b"bvld")
 _STEPS = {
@@ -28,6 +28,13 @@ _STEPS = {
             configuration TEXT NOT NULL, call TEXT NOT NULL, run TEXT NOT NULL, host TEXT NOT NULL,
             process INTEGER NOT NULL, expires REAL NOT NULL, PRIMARY KEY (configuration, call)
         )""",
+    ),
+    3: (
+        "ALTER TABLE replies ADD COLUMN served TEXT",
+        "ALTER TABLE replies ADD COLUMN stored_at REAL",
+        "ALTER TABLE replies ADD COLUMN is_dated INTEGER NOT NULL DEFAULT 0",
+        "UPDATE replies SET stored_at = :last_written",
+        "CREATE TABLE earlier_replies AS SELECT * FROM replies LIMIT 0",
     ),
 }
 """The statements that make each version from the one before."""
@@ -71,24 +78,26 @@ def is_read_only(path: Path) -> bool:
 @contextmanager
 def for_reading(path: Path) -> Iterator[sqlite3.Connection]:
     """An up-to-date copy in memory. The file keeps its version, and its folder need not be writable."""
+    last_written = _last_written(path)
     with closing(sqlite3.connect(":memory:", check_same_thread=False)) as copy:
         # Only a connection that can write undoes the half-written change of a killed run.
         access = "mode=rw" if _has_beside(path, "journal") else _untouching_access(path)
         with closing(_connect(path, access)) as original:
             original.backup(copy)
-        _upgrade(copy)
+        _upgrade(copy, last_written)
         yield copy
 
 
 @contextmanager
 def for_writing(path: Path) -> Iterator[sqlite3.Connection]:
     path.parent.mkdir(parents=True, exist_ok=True)
+    last_written = _last_written(path)
     with closing(_connect(path, "mode=rwc")) as database:
         # A write-ahead log keeps a reply through a kill without waiting for the disk, but it needs shared memory,
         # which a network file system lacks.
         _try_journal(database, "WAL" if _is_on_local_disk(path) else "DELETE")
         database.execute("PRAGMA synchronous = NORMAL")
-        _upgrade(database)
+        _upgrade(database, last_written)
         try:
             yield database
         finally:
@@ -108,6 +117,12 @@ def explained(path: Path) -> Iterator[None]:
 def _connect(path: Path, access: str) -> sqlite3.Connection:
     address = f"{path.resolve().as_uri()}?{access}"
     return sqlite3.connect(address, uri=True, timeout=_SECONDS_TO_WAIT, check_same_thread=False)
+
+
+def _last_written(path: Path) -> float:
+    """No reply is newer than this. Opening the store would change it."""
+    files = [path, Path(f"{path.resolve()}-wal")]
+    return max((file.stat().st_mtime for file in files if file.exists()), default=0)
 
 
 def _has_beside(path: Path, ending: str) -> bool:
@@ -155,12 +170,12 @@ def _try_journal(database: sqlite3.Connection, mode: str) -> None:
         database.execute(f"PRAGMA journal_mode = {mode}").fetchall()
 
 
-def _upgrade(database: sqlite3.Connection) -> None:
+def _upgrade(database: sqlite3.Connection, last_written: float) -> None:
     with database:
         database.execute("BEGIN IMMEDIATE")
         (found,) = database.execute("PRAGMA user_version").fetchone()
         for version in range(found + 1, VERSION + 1):
             for statement in _STEPS[version]:
-                database.execute(statement)
+                database.execute(statement, {"last_written": last_written})
             database.execute(f"PRAGMA application_id = {_APPLICATION}")
             database.execute(f"PRAGMA user_version = {version}")

@@ -43,7 +43,7 @@ def run_experiment(
 ) -> tuple[Scored, Observed]:
     """The scored replies and what was sent. All that can be refused is refused before the first call."""
     askers = [Asker(candidate, folder) for candidate in experiment.configured()]
-    judge = Asker(experiment.scoring.judge, folder).as_judge(store) if experiment.scoring.judge else None
+    judge = Asker(experiment.scoring.judge, folder) if experiment.scoring.judge else None
     plans = {asker: calls_for(asker.candidate, variants, experiment) for asker in askers}
     for variant in variants:
         require_target(variant.posed, variant.scorer)
@@ -60,12 +60,12 @@ def run_experiment(
             "shots": _shots(variants),
             **_sent_fields(asker.candidate, sent),
         }
-        findings += _departures(asker, sent)
+        findings += [*_departures(asker, sent), *asker.findings()]
         for planned, response in zip(plan, responses, strict=True):
             by_scorer[planned.scorer].append(response.as_reply(asker.candidate.name, planned.posed))
     work = [(loaded_from(folder, scorer_named(name)), replies) for name, replies in by_scorer.items()]
-    scored = score_replies(work, experiment.scoring, judge)
-    scored.evidence.findings += findings
+    scored = score_replies(work, experiment.scoring, judge.as_judge(store) if judge else None)
+    scored.evidence.findings += findings + (judge.findings() if judge else [])
     return scored, observed
 
 

@@ -2,45 +2,182 @@
 
 import hashlib
 import importlib
+import importlib.util
+import inspect
 import os
 import sys
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from benchvalid.core.progress import tell_once
 from benchvalid.errors import InputError
+from benchvalid.runner.imports import Modules, is_local, located, with_their_imports
+
+
+@dataclass(frozen=True)
+class Code:
+    """A module that was run, and the local modules that it imports."""
+
+    module: ModuleType
+    file_hash: str
+    """Of its own file alone."""
+    imported: Modules
+
+    @property
+    def whole_hash(self) -> str:
+        """With the modules that it imports. Where they lie does not count, so a project can be moved."""
+        if not self.imported:
+            return self.file_hash
+        hashes = sorted(map(_hash_of, set(self.imported.values())))
+        return hashlib.sha256(" ".join([self.file_hash, *hashes]).encode()).hexdigest()[:16]
+
+
+_code: dict[Path | str, Code] = {}
+"""What has been loaded, by its file or its module's name."""
+_in_memory: dict[str, tuple[Path, str]] = {}
+"""The file and hash that each local module was imported from. Python itself would not notice an edit."""
 
 
 def load_function(reference: str, folder: Path) -> tuple[Callable[..., Any], str]:
     """The function, and a hash of the file that defines it."""
+    function, code = load_with_code(reference, folder)
+    return function, code.file_hash
+
+
+def load_with_code(reference: str, folder: Path) -> tuple[Callable[..., Any], Code]:
     where, _, name = reference.rpartition(":")
     if not where:
         raise InputError(f"'{reference}' names no function. Write FILE.py:FUNCTION.")
     if where.endswith(".py") and not os.path.isfile(folder / where):  # noqa: PTH113 (Path's can raise)
         raise InputError(f"{where}: cannot be loaded, as there is no such file. Check the path.")
     try:
-        if where.endswith(".py"):
-            source = (path := (folder / where).resolve()).read_bytes()
-            module = _executed(path, source)
-        else:
-            module = importlib.import_module(where)
-            source = Path(module.__file__).read_bytes() if module.__file__ else b""
+        code = _loaded(where, folder)
     except (Exception, SystemExit) as error:
         raise InputError(f"{where}: cannot be loaded ({type(error).__name__}: {error}). Correct that file.") from error
-    if not callable(function := getattr(module, name, None)):
+    if not callable(function := getattr(code.module, name, None)):
         raise InputError(f"{where}: there is no function named '{name}'. Check the spelling.")
-    return function, hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:16]
+    return function, code
 
 
-@lru_cache(maxsize=32)
-def _executed(path: Path, source: bytes) -> ModuleType:
-    module = ModuleType(f"_benchvalid_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}")
-    module.__file__, sys.modules[module.__name__] = str(path), module
-    sys.path.insert(0, str(path.parent))
+def announce_function(reference: str, folder: Path) -> None:
+    """Name the files that loading it would run. Loading says what is wrong with a reference."""
+    with suppress(OSError, ValueError):
+        _announce(_foreseen(reference.rpartition(":")[0], folder).values())
+
+
+def _announce(files: Iterable[Path]) -> None:
+    for file in files:
+        tell_once(f"Python to import: {file}")
+
+
+def _foreseen(where: str, folder: Path) -> Modules:
+    """The files that the source names. A FILE.py is no module to Python, so its name here is blank."""
+    importlib.invalidate_caches()
+    if not where.endswith(".py"):
+        return with_their_imports(located(where, sys.path), sys.path) if where else {}
+    file = (folder / where).resolve()
+    return with_their_imports({"": file}, [str(file.parent), *sys.path])
+
+
+def _loaded(where: str, folder: Path) -> Code:
+    modules = _foreseen(where, folder)
+    _announce(modules.values())
+    file = modules.get("")
+    _forget_changed(modules)
+    code = _code.get(file or where)
+    if code is None or (file and code.file_hash != _hash_of(file)):
+        code = _code[file or where] = _run(where, modules)
+    _announce(code.imported.values())
+    return code
+
+
+def _forget_changed(wanted: Modules) -> None:
+    """If a module was edited, or its name now means another file, all are imported anew: any may hold its parts."""
+    if all(wanted.get(name, file) == file and _hash_of(file) == was for name, (file, was) in _in_memory.items()):
+        return
+    for name, (file, _) in _in_memory.items():
+        sys.modules.pop(name, None)
+        _drop_bytecode(file)
+    _in_memory.clear()
+    _code.clear()
+
+
+def _run(where: str, foreseen: Modules) -> Code:
+    file, modules = foreseen.get(""), dict(foreseen)
+    for name in foreseen.keys() - sys.modules.keys():
+        _drop_bytecode(foreseen[name])
+    with _watching_imports(modules):
+        module = _executed(file) if file else importlib.import_module(where)
+    own_file = file or (Path(module.__file__).resolve() if module.__file__ else None)
+    # The file may have added to the search path, or loaded another by its path.
+    search = [str(file.parent), *sys.path] if file else sys.path
+    modules = with_their_imports(_files_behind(module) | modules, search)
+    _remember(modules)
+    imported = {name: each for name, each in modules.items() if each != own_file and is_local(each)}
+    return Code(module, _hash_of(own_file), imported)
+
+
+def _executed(file: Path) -> ModuleType:
+    source = file.read_bytes()
+    module = ModuleType(f"_benchvalid_{hashlib.sha256(bytes(file) + source).hexdigest()[:12]}")
+    module.__file__, sys.modules[module.__name__] = str(file), module
+    sys.path.insert(0, str(file.parent))
     try:
-        exec(compile(source, path, "exec"), vars(module))
+        exec(compile(source, file, "exec"), vars(module))
     finally:
-        sys.path.remove(str(path.parent))
+        sys.path.remove(str(file.parent))
     return module
+
+
+@contextmanager
+def _watching_imports(modules: Modules) -> Iterator[None]:
+    """Announce and add each local module that the source did not show, just before it runs."""
+
+    class Watcher:
+        def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
+            spec = PathFinder.find_spec(name, path)
+            if spec and spec.origin and name not in modules and is_local(file := Path(spec.origin).resolve()):
+                modules[name] = file
+                _announce([file])
+                _drop_bytecode(file)
+
+    sys.meta_path.insert(0, watcher := Watcher())
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(watcher)
+        _remember(modules)
+
+
+def _remember(modules: Modules) -> None:
+    for name, file in modules.items():
+        if name and is_local(file):
+            _in_memory.setdefault(name, (file, _hash_of(file)))
+
+
+def _files_behind(module: ModuleType) -> Modules:
+    """The local files of the modules, classes and functions that it holds. A path stands in for each one's name."""
+    files = {}
+    for value in list(vars(module).values()):
+        with suppress(TypeError, OSError):
+            file = Path(inspect.getfile(value)).resolve()
+            if is_local(file) and str(file) != module.__file__:
+                files[str(file).replace(".", " ")] = file
+    return files
+
+
+def _drop_bytecode(file: Path) -> None:
+    """Python trusts its cache if the size and the second are the same, which they are after a quick small edit."""
+    if is_local(file):
+        with suppress(OSError):
+            Path(importlib.util.cache_from_source(str(file))).unlink()
+
+
+def _hash_of(file: Path | None) -> str:
+    source = file.read_bytes() if file and file.is_file() else b""
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:16]

@@ -5,6 +5,7 @@ import json
 import re
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,13 +14,14 @@ from typing import Any, NamedTuple
 
 from benchvalid.core.replies import Placement, Posed, Reply
 from benchvalid.errors import InputError
-from benchvalid.runner.backends import Call, Response, Sent
+from benchvalid.runner.backends import Call, Response, Sent, Stored
 from benchvalid.runner.database import check_store, explained, for_reading, for_writing, is_read_only, is_store
 from benchvalid.runner.reservations import Reservations
 
 __all__ = ["Planned", "Store", "check_store", "is_store", "open_store"]
 
 _RESPONSE_COLUMNS = "reply, stop, tokens, seconds, logprobs, sent, reasoned"
+_THESE_CALLS = "configuration = :name AND call IN (SELECT value FROM json_each(:calls))"
 _ABOUT_CONTEXT = re.compile(r"context.(length|window|limit)|input length|too (long|large)", re.IGNORECASE)
 
 
@@ -65,6 +67,10 @@ def _name(settings: str) -> str:
     return hashlib.sha256(settings.encode()).hexdigest()[:24]
 
 
+def _these_calls(settings: str, digests: Iterable[str]) -> dict[str, str]:
+    return {"name": _name(settings), "calls": json.dumps(list(digests))}
+
+
 def _storable(text: str | None) -> str | None:
     return text and text.encode(errors="replace").decode()
 
@@ -85,28 +91,69 @@ def _response(columns: Sequence[Any]) -> Response:
 class Store:
     """`settings` is a candidate's configuration as text. A failed call is not stored, so a rerun tries it again."""
 
-    def __init__(self, database: sqlite3.Connection, path: Path, lock: str | None, *, writable: bool) -> None:
+    def __init__(
+        self, database: sqlite3.Connection, path: Path, lock: str | None, *, writable: bool, fresh: bool
+    ) -> None:
         self._database, self._packet_lock, self._lock = database, lock, threading.Lock()
         self._path, self._writable = path, writable
         self.reservations = Reservations(database, self._lock)
+        self.fresh = fresh
+        """Whether this run is to reuse no reply."""
+        self.has_set_aside = False
+        """Whether this run has put replies out of use."""
+        self._added: set[tuple[str, str]] = set()
 
-    def require_writable(self) -> None:
+    def require_writable(self, reason: str) -> None:
         if not self._writable:
             raise InputError(
-                f"{self._path}: is read-only, and lacks some replies. "
+                f"{self._path}: is read-only, and {reason}. "
                 "Copy it to a folder that you can write to, and name the copy with --store."
             )
 
     def size(self) -> int:
-        """How many replies it holds."""
+        """How many replies it holds, in use or not."""
+        query = "SELECT (SELECT count(*) FROM replies) + (SELECT count(*) FROM earlier_replies)"
         with self._lock:
-            return int(self._database.execute("SELECT count(*) FROM replies").fetchone()[0])
+            return int(self._database.execute(query).fetchone()[0])
 
     def replies(self, settings: str) -> dict[str, Response]:
-        query = f"SELECT call, lock, {_RESPONSE_COLUMNS} FROM replies WHERE configuration = ?"
+        query = f"""SELECT call, lock, served, stored_at, is_dated, {_RESPONSE_COLUMNS}
+            FROM replies WHERE configuration = ?"""
+        name, found = _name(settings), {}
         with self._lock:
-            rows = self._database.execute(query, [_name(settings)]).fetchall()
-        return {call: replace(_response(columns), post_hoc=lock != self._packet_lock) for call, lock, *columns in rows}
+            rows = self._database.execute(query, [name]).fetchall()
+        for call, lock, served, stored_at, is_dated, *columns in rows:
+            stored = None if (name, call) in self._added else Stored(stored_at, bool(is_dated))
+            found[call] = replace(_response(columns), post_hoc=lock != self._packet_lock, served=served, stored=stored)
+        return found
+
+    def set_aside(self, settings: str, digests: Iterable[str]) -> None:
+        """Put replies out of use. They stay in the file, in the table `earlier_replies`."""
+        with self._lock, self._database:
+            self._move_to_earlier(_THESE_CALLS, _these_calls(settings, digests))
+        self.has_set_aside = True
+
+    def _move_to_earlier(self, condition: str, values: dict[str, str]) -> None:
+        self._database.execute(f"INSERT INTO earlier_replies SELECT * FROM replies WHERE {condition}", values)
+        self._database.execute(f"DELETE FROM replies WHERE {condition}", values)
+
+    def adopt(self, former: str, settings: str, digests: Iterable[str], changed_at: float) -> None:
+        """File under `settings` the replies that an older release stored under `former`, after the given time."""
+        query = f"""UPDATE OR IGNORE replies SET configuration = :new
+            WHERE {_THESE_CALLS} AND NOT is_dated AND stored_at >= :changed_at"""
+        values = {**_these_calls(former, digests), "new": _name(settings), "changed_at": changed_at}
+        with self._lock, self._database:
+            self._register(settings)
+            self._database.execute(query, values)
+
+    def note_served(self, settings: str, digests: Iterable[str], model: str) -> None:
+        """An older release noted no model. Today's stands in for it, so that the next change is seen."""
+        query = f"UPDATE replies SET served = :model WHERE {_THESE_CALLS} AND served IS NULL"
+        with self._lock, self._database:
+            self._database.execute(query, {**_these_calls(settings, digests), "model": model})
+
+    def _register(self, settings: str) -> None:
+        self._database.execute("INSERT OR IGNORE INTO configurations VALUES (?, ?)", [_name(settings), settings])
 
     def reserve(self, settings: str, calls: Sequence[Call]) -> list[Call]:
         """The calls that are now this run's to make. Another run is making the rest, or has just made them."""
@@ -123,13 +170,14 @@ class Store:
     def add(self, settings: str, answered: Iterable[tuple[Call, Response]]) -> None:
         """Store the calls that succeeded, and release all. Only a version 1 reply that no longer holds is replaced."""
         name = _name(settings)
-        outdated = "DELETE FROM replies WHERE configuration = ? AND call = ? AND sent IS NULL"
+        outdated = "configuration = :name AND call = :call AND sent IS NULL"
         with self._lock, self._database:
-            self._database.execute("INSERT OR IGNORE INTO configurations VALUES (?, ?)", [name, settings])
+            self._register(settings)
             for call, reply in answered:
                 self.reservations.release(name, call.digest)
                 if not reply.error:
-                    self._database.execute(outdated, [name, call.digest])
+                    self._move_to_earlier(outdated, {"name": name, "call": call.digest})
+                    self._added.add((name, call.digest))
                     self._insert(name, call, reply)
 
     def _insert(self, configuration: str, call: Call, reply: Response) -> None:
@@ -147,8 +195,11 @@ class Store:
             self._packet_lock,
             json.dumps(vars(reply.sent or Sent())),
             reply.reasoned,
+            reply.served,
+            time.time(),
+            True,
         )
-        self._database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._database.execute(f"INSERT OR IGNORE INTO replies VALUES ({', '.join('?' * len(row))})", row)
 
     def plan(self, candidates: Sequence[tuple[str, str, Sequence[Planned]]]) -> None:
         """Record which item each call of the latest run stands for, so that the store alone can be scored again."""
@@ -173,10 +224,10 @@ class Store:
 
 
 @contextmanager
-def open_store(path: Path, *, writing: bool = True, lock: str | None = None) -> Iterator[Store]:
+def open_store(path: Path, *, writing: bool = True, lock: str | None = None, fresh: bool = False) -> Iterator[Store]:
     """A read-only store opens too, and serves any run whose replies it has."""
     check_store(path, writing=writing)
     writable = writing and not is_read_only(path)
     opened = for_writing if writable else for_reading
     with explained(path), opened(path) as database:
-        yield Store(database, path, lock, writable=writable)
+        yield Store(database, path, lock, writable=writable, fresh=fresh)

@@ -7,8 +7,10 @@ import benchvalid
 from benchvalid.cli.app import Call, app
 from benchvalid.cli.flags import Output
 from benchvalid.cli.groups import argument_of, grouped
+from benchvalid.cli.terminal import say
 from benchvalid.core.files import STORE
 from benchvalid.core.options.commands import ScoreKeywords
+from benchvalid.core.progress import telling
 
 
 @grouped(scorer=Parameter(consume_multiple=True))
@@ -22,4 +24,6 @@ def score(*replies: Annotated[Path, argument_of("score")], flags: Flags | None =
     call = Call("score", flags, replies)
     call.options.setdefault("store", call.out / STORE)
     call.check_output("score")
-    call.finish(benchvalid.score(call.inputs(), **call.options))
+    with telling(say):
+        result = benchvalid.score(call.inputs(), **call.options)
+    call.finish(result)

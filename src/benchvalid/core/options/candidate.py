@@ -1,5 +1,6 @@
 """A configured model, as an experiment or the command line gives it."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any, Literal, Self
@@ -18,6 +19,15 @@ _OWN_FIELDS = {
 }
 _ROOM_TO_REASON = {"max_tokens": 16384, "timeout": 900}
 """The defaults for a model that reasons before it answers."""
+_THINKS_ON_A_BUDGET = re.compile(r"(anthropic|bedrock)/.*claude-(3-7|([a-z]+-)?4(?![-.]([6-9]|\d\d)\b))")
+"""Claude 3.7 to 4.5, whose thinking has a number of tokens that counts towards max_tokens."""
+_THINKING_BUDGETS = {"minimal": 2048, "low": 4096, "medium": 10000, "high": 16000, "xhigh": 32000, "max": 32000}
+_LEAST_THINKING_BUDGET = 1024
+_MOST_THINKING_SHARE = 0.75
+_ROOM_FOR_A_LARGE_BUDGET = 32000
+"""The most output that every such model allows."""
+_ARGUMENT_WITH_ADDRESS = re.compile(r"url|endpoint|proxy|.host|^http_|^service$", re.IGNORECASE)
+_ARGUMENT_IN_HOST_NAME = re.compile(r"region|location")
 
 
 def candidate_fields(short_form: str) -> dict[str, str]:
@@ -64,6 +74,8 @@ class Candidate(Checked):
         if _holds_key(value):
             raise ValueError("keep keys out of this file; put the variable's name in api_key_env")
         room = {} if value.get("reasoning_effort") in (None, "none") else _ROOM_TO_REASON
+        if _usual_budget(value) > _MOST_THINKING_SHARE * _ROOM_TO_REASON["max_tokens"]:
+            room = room | {"max_tokens": _ROOM_FOR_A_LARGE_BUDGET}
         return {"name": value.get("model", ""), **room, **value}
 
     @model_validator(mode="after")
@@ -74,6 +86,28 @@ class Candidate(Checked):
                 listed = " or ".join(f"'{backend}'" for backend in backends)
                 raise ValueError(f"{min(misplaced)} is for the backend {listed}")
         return self
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> Self:
+        """Which key a server gets is decided from base_url, so nothing else may steer the calls."""
+        for name, value in self.arguments.items() if self.is_hosted else ():
+            leaves_host = _ARGUMENT_IN_HOST_NAME.search(name) and not re.fullmatch(r"[\w-]+", str(value))
+            if leaves_host or _ARGUMENT_WITH_ADDRESS.search(name):
+                raise ValueError(f"the argument {name} could send a key elsewhere; give the server in base_url")
+        return self
+
+    @model_validator(mode="after")
+    def _has_room_to_think(self) -> Self:
+        if self.thinking_budget is not None and self.thinking_budget < _LEAST_THINKING_BUDGET:
+            least = math.ceil(_LEAST_THINKING_BUDGET / _MOST_THINKING_SHARE)
+            raise ValueError(f"this model's thinking counts towards max_tokens; raise that to {least} or more")
+        return self
+
+    @property
+    def thinking_budget(self) -> int | None:
+        """The tokens that the effort stands for, where a model takes it so. It leaves room for the answer."""
+        usual = _usual_budget(vars(self))
+        return min(usual, int(_MOST_THINKING_SHARE * self.max_tokens)) if usual else None
 
     @property
     def is_hosted(self) -> bool:
@@ -86,6 +120,12 @@ class Candidate(Checked):
             return None
         unset = {name: value for name, value in _ROOM_TO_REASON.items() if name not in self.model_fields_set}
         return self.model_copy(update=unset)
+
+
+def _usual_budget(candidate: Mapping[str, Any]) -> int:
+    if candidate.get("backend") != "inspect" or not _THINKS_ON_A_BUDGET.match(str(candidate.get("model"))):
+        return 0
+    return _THINKING_BUDGETS.get(str(candidate.get("reasoning_effort")), 0)
 
 
 def _holds_key(candidate: Mapping[str, Any]) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from benchvalid.core.options.candidate import Candidate
 from benchvalid.core.replies import Posed, Reply
@@ -49,6 +49,14 @@ class Sent:
     """Whether the call's system prompt was left out, because the chat template rejects one."""
 
 
+class Stored(NamedTuple):
+    """When a reply went into the store."""
+
+    at: float
+    is_exact: bool
+    """False for a store of version 1 or 2. `at` is then when that store was last written."""
+
+
 @dataclass(frozen=True)
 class Response:
     """What a backend returns for one call."""
@@ -66,6 +74,10 @@ class Response:
     sent: Sent | None = None
     """None for a failed call, and for a reply from a version 1 store."""
     reasoned: bool = False
+    served: str | None = None
+    """The model that a server says gave it. None if it did not say, and in a store of version 1 or 2."""
+    stored: Stored | None = None
+    """None for a reply that this run got."""
 
     @property
     def confidence(self) -> float | None:
@@ -89,11 +101,33 @@ class Response:
         )
 
 
+class TryAgain(Exception):
+    """A call failed for a reason that may pass."""
+
+    def __init__(self, reason: str, seconds: float | None = None) -> None:
+        super().__init__(reason)
+        self.seconds = seconds
+        """The pause that the server asked for."""
+
+
+class SettingDropped(Exception):
+    """The server does not take a setting, and the backend will leave it out. The call is to be made again."""
+
+
+class Former(NamedTuple):
+    """How stores of version 1 and 2 named a backend whose version now covers more."""
+
+    version: str
+    changed_at: float = 0
+    """When the part that they left out last changed. A reply from before then is stale."""
+
+
 class Backend(Protocol):
     """Making one checks the configuration and loads no weights."""
 
     version: str
-    """What the configuration leaves unsaid: the commit of the weights, or a hash of the function's file."""
+    """What the configuration leaves unsaid: the commit of the weights, or a hash of the function's code."""
+    former: Former | None
     batch_size: int
     concurrency: int
 
@@ -103,7 +137,9 @@ class Backend(Protocol):
 
     def start(self) -> None: ...
 
-    def answer(self, calls: Sequence[Call]) -> list[Response]: ...
+    def answer(self, calls: Sequence[Call]) -> list[Response]:
+        """One try. A hosted model raises InputError if no further call can succeed."""
+        ...
 
     def stop(self) -> None: ...
 
@@ -114,7 +150,7 @@ def backend_for(candidate: Candidate, folder: Path) -> Backend:
     return backend
 
 
-def configuration(candidate: Candidate, backend: Backend) -> str:
+def configuration(candidate: Candidate, version: str) -> str:
     """All that decides a reply. Defaults are left out, so that a new option does not orphan stored replies."""
     settings = candidate.model_dump(mode="json", exclude=_PACE, exclude_defaults=True)
-    return json.dumps(settings | {"max_tokens": candidate.max_tokens, "version": backend.version}, sort_keys=True)
+    return json.dumps(settings | {"max_tokens": candidate.max_tokens, "version": version}, sort_keys=True)

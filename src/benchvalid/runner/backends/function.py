@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchvalid.core.options.candidate import Candidate
-from benchvalid.runner.backends import Call, Response, Sent
-from benchvalid.runner.functions import load_function
+from benchvalid.runner.backends import Call, Former, Response, Sent
+from benchvalid.runner.functions import load_with_code
 
 
 class Model:
@@ -16,7 +16,10 @@ class Model:
 
     def __init__(self, candidate: Candidate, folder: Path) -> None:
         self._candidate = candidate
-        self._function, self.version = load_function(candidate.model, folder)
+        self._function, code = load_with_code(candidate.model, folder)
+        self.version = code.whole_hash
+        edits = [file.stat().st_mtime for file in code.imported.values()]
+        self.former = Former(code.file_hash, max(edits)) if edits else None
         self._named = set(inspect.signature(self._function).parameters)
         self.concurrency = candidate.concurrency or 1
 

@@ -10,7 +10,7 @@ from jinja2 import TemplateError
 
 from benchvalid.core.options.candidate import Candidate
 from benchvalid.errors import InputError, missing_extra
-from benchvalid.runner.backends import Call, Response, Sent
+from benchvalid.runner.backends import Call, Former, Response, Sent
 from benchvalid.runner.backends.endings import Tokens, continuations, option_scores
 
 try:
@@ -49,6 +49,7 @@ def _folder_version(folder: Path) -> str:
 
 class Model:
     concurrency = 1
+    former: Former | None = None
 
     def __init__(self, candidate: Candidate, folder: Path) -> None:
         self._candidate, self.batch_size = candidate, candidate.batch_size
