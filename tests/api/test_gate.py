@@ -126,6 +126,13 @@ def test_only_the_well_known_set_itself_has_a_usual_size(name, expected):
     assert status(old, new) == expected
 
 
+@pytest.mark.parametrize(("small", "obstacle"), [(0.9, "units-differ"), (1.1, None)])
+def test_a_share_beside_a_percentage_is_no_change_of_score(small, obstacle):
+    old, new = (pl.DataFrame({"model": ["m"], "MMLU": score, "GSM8K": 92.0}) for score in (small, 60.1))
+    for sides in ((old, new), (new, old)):
+        assert benchvalid.compare(*sides).tables["gaps"].filter(benchmark="MMLU")["obstacle"].item() == obstacle
+
+
 def test_small_drops_add_up_to_worse_overall():
     def suite(drops):
         return pl.concat(answers([0] * drops + [1] * (200 - drops), f"quiz {n}") for n in "abcdefgh")

@@ -69,7 +69,9 @@ class Side:
     settings: Mapping[str | None, Mapping[str, str]] = field(default_factory=dict)
     """Recorded settings by benchmark. Those under None hold for every benchmark."""
     unscored: frozenset[str] = frozenset()
-    """Benchmarks that were begun, but whose run did not finish or gave no score that can be trusted."""
+    """Benchmarks that were begun, but whose run did not finish or gave no score."""
+    corrupt: frozenset[str] = frozenset()
+    """Benchmarks whose scores cannot be trusted, such as those in mixed units."""
     has_damaged_logs: bool = False
     """If so, it may have taken benchmarks that we know nothing of."""
 

@@ -94,7 +94,8 @@ class Contestants:
         scored = {name_key(name) for each in taken.values() for name in (each.benchmark, each.parent or "")}
         unscored = frozenset(name for name in self._begun(model) if name_key(name) not in scored)
         is_damaged = any(file.status is FileStatus.DAMAGED for file in logs.files) if logs else False
-        return Side(model, taken, self._settings(model), unscored, has_damaged_logs=is_damaged)
+        corrupt = frozenset(scores.corrupt.keys() & scores.benchmarks)
+        return Side(model, taken, self._settings(model), unscored - corrupt, corrupt, has_damaged_logs=is_damaged)
 
     def is_named_by_its_file(self) -> bool:
         """Whether its only benchmark has no name but that of a file."""
@@ -120,7 +121,6 @@ class Contestants:
         scores, logs = self.grid.scores, self.study.logs
         begun = {run.benchmark for run in logs.counted if run.model == model} if logs else set()
         begun |= {name for name, matrix in scores.items.items() if model in matrix.models}
-        begun |= scores.corrupt.keys()
         chosen = set(map(name_key, self.labels.chosen)) if self.labels else set()
         return {name for name in begun if not chosen or name_key(name) in chosen}
 

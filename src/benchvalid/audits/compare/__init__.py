@@ -18,7 +18,7 @@ _CHECKS = (protocol.CHECK, overall.CHECK, gaps.CHECK, coverage.CHECK, changes.CH
 def compare_sides(baseline: Side, candidate: Side, *, margin: float, strict: bool, by: str | None) -> Evidence:
     benchmarks = benchmarks_of(baseline, candidate, by)
     # A run that failed is an answer, and sides that were never alike are a mistake in the input.
-    if not benchmarks and not (baseline.unscored or candidate.unscored):
+    if not benchmarks and not any(side.unscored or side.corrupt for side in (baseline, candidate)):
         raise InputError(
             f"The two sides share no benchmark. {_holdings(baseline)} {_holdings(candidate)} "
             "Spell the names alike, or name their column with --column benchmark=HEADER."

@@ -43,6 +43,14 @@ MISSED = Outcome(
     Effect.BLOCKS,
     "{names} could not be compared ({reason})",
 )
+CORRUPT = Outcome(
+    "benchmarks-corrupt",
+    "alert",
+    "Left out {how_many} whose scores seem corrupt: {names}.",
+    "The caution about the data says how to mend them.",
+    Effect.BLOCKS,
+    "the scores on {names} seem corrupt",
+)
 NEW = Outcome(
     "benchmarks-new",
     "warning",
@@ -118,7 +126,7 @@ def run(comparison: Comparison, evidence: Evidence) -> Iterator[Found]:
     for reason in Omission:
         if names := [row.benchmark for row in absent if row.reason is reason]:
             # A benchmark that is new in the candidate has no score to fall from.
-            outcome = NEW if reason is Omission.CANDIDATE_ONLY else MISSED
+            outcome = {Omission.CANDIDATE_ONLY: NEW, Omission.CORRUPT: CORRUPT}.get(reason, MISSED)
             yield outcome.about(names, LeftOutRow, how_many=count(len(names), "benchmark"), reason=reason)
     wholes = [benchmark.whole for benchmark in comparison.benchmarks]
     # A subtask's items count in its parent's share. A slice was asked for, so it must be seen too.
@@ -134,6 +142,8 @@ def run(comparison: Comparison, evidence: Evidence) -> Iterator[Found]:
 
 
 def _benchmarks_left_out(baseline: Side, candidate: Side) -> Iterator[LeftOutRow]:
+    corrupt = {name_key(name): name for name in sorted(baseline.corrupt | candidate.corrupt)}
+    yield from (LeftOutRow(benchmark=name, item=None, reason=Omission.CORRUPT) for name in corrupt.values())
     for own, other, alone, failed in (
         (baseline, candidate, Omission.BASELINE_ONLY, Omission.CANDIDATE_FAILED),
         (candidate, baseline, Omission.CANDIDATE_ONLY, Omission.BASELINE_FAILED),
@@ -143,7 +153,7 @@ def _benchmarks_left_out(baseline: Side, candidate: Side) -> Iterator[LeftOutRow
         rolled_up = {name_key(taken.parent or "") for key, taken in other.taken.items() if key in own.taken}
         for key, taken in own.taken.items():
             stands_in_its_parent = name_key(taken.parent or "") in own.taken.keys() - rolled_up
-            if key not in other.taken and key not in rolled_up and not stands_in_its_parent:
+            if key not in {*other.taken, *rolled_up, *corrupt} and not stands_in_its_parent:
                 reason = failed if key in begun or other.has_damaged_logs else alone
                 yield LeftOutRow(benchmark=taken.benchmark, item=None, reason=reason)
     for benchmark in sorted(baseline.unscored | candidate.unscored):

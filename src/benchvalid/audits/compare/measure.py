@@ -20,6 +20,7 @@ ERRORS_THAT_MATTER = 0.05
 """Where errors removed more than this share of the items, the gap is also measured with errors as wrong."""
 MOST_UNSEEN = 0.1
 """The gate has not looked at a benchmark if more than this share of the items errored or are missing on one side."""
+_UNLIKELY_RATIO = 10
 _SHARE_DIGITS = 9
 _ROUNDING = 1e-6
 """Item scores have single precision, so a difference up to this share of a score is none."""
@@ -180,6 +181,8 @@ def _direction(old: Taken, new: Taken) -> Direction | None:
 
 def _on_one_scale(old: Taken, new: Taken) -> tuple[Taken, Taken] | None:
     """Both sides with a range, or both without. None if their units may differ in a way that nothing declares."""
+    if _seems_a_share_of(old, new) or _seems_a_share_of(new, old):
+        return None
     before, after = old.metric.scale, new.metric.scale
     if _has_range(old) and _has_range(new):
         is_alike = (before.low, before.high) == (after.low, after.high)
@@ -190,6 +193,12 @@ def _on_one_scale(old: Taken, new: Taken) -> tuple[Taken, Taken] | None:
     if not all(0 <= in_points(side.score, known) <= POINTS for side in (old, new)):
         return None
     return _with_range(old, known), _with_range(new, known)
+
+
+def _seems_a_share_of(small: Taken, large: Taken) -> bool:
+    """0.9 beside 60 is more likely a change of unit than of skill."""
+    is_undeclared = not small.items and small.metric.range_from in (Authority.SCORES, Authority.NOBODY)
+    return is_undeclared and 0 < small.score <= 1 and large.score > _UNLIKELY_RATIO * small.score and large.score > 1
 
 
 def _with_range(taken: Taken, scale: Scale) -> Taken:

@@ -23,6 +23,7 @@ class Omission(StrEnum):
     BASELINE_FAILED = "no score in the baseline"
     CANDIDATE_FAILED = "no score in the candidate"
     BOTH_FAILED = "no score on either side"
+    CORRUPT = "its scores seem corrupt"
     QUESTION_DIFFERS = "question differs"
     TARGET_DIFFERS = "target differs"
 
