@@ -82,6 +82,12 @@ def test_declared_ends_settle_a_code():
     assert np.isnan(read(wide(reward=[-1, 0.2, 0.7]), {"benchmark": "reward", "min": 0}).values[0, 0])
 
 
+@pytest.mark.parametrize("floored", [1, 2])
+def test_minus_one_is_a_score_where_other_columns_run_down_to_it(floored):
+    corrected = {f"c{number}": [0.3, -1, -0.4] for number in range(floored)}
+    np.testing.assert_equal(read(wide(quiz=[-1, 0.2, 0.7], **corrected)).values[0, 0], -1 if floored == 2 else NAN)
+
+
 def test_one_models_codes_are_judged_by_its_other_scores():
     np.testing.assert_equal(read(wide(a=[-1], b=[999], c=[62])).values, [[NAN, NAN, 62]])
     assert list(doubts(read(wide(a=[-1], b=[-0.4])))) == []
@@ -125,7 +131,7 @@ def test_the_mixed_units_case(cases, cli):
         assert "Write each benchmark in one unit" in said
     assert benchvalid.load("scan").tables["scores"].is_empty()
     assert list(read("scan").corrupt) == ["MMLU", "GSM8K"]
-    assert cli("compare", file, "--baseline", "gpt-4", "--candidate", "llama-3", "--no-report").status in (2, 3)
+    assert cli("compare", file, "--baseline", "gpt-4", "--candidate", "llama-3", "--no-report").status == 3
     assert cli("transport", file, "--no-report").status == 2
 
 
@@ -262,7 +268,20 @@ def test_a_column_that_is_partly_a_copy(copied, is_flagged):
     columns["e"][:copied] = columns["b"][:copied]
     found = doubts(read(wide(**columns)))
     assert list(found) == ["copied-scores"] * is_flagged
-    assert all("b and e for 10 of 20 models" in message for message in found.values())
+    assert all("b and e in 10 of 20 rows" in message for message in found.values())
+
+
+def test_a_copy_is_seen_before_reruns_are_settled(data):
+    found = doubts(read(data / "epoch" / "external" / "external_benchmark_arc_ai2.csv", duplicates="mean"))
+    assert "Challenge score and Easy score in 7 of" in found["copied-scores"]
+
+
+def test_a_copy_is_said_once():
+    columns = leaderboard()
+    columns["e"] = np.where(np.arange(20) < 10, columns["b"], columns["e"] - 12)
+    table = wide(**columns)
+    scores = read(pl.concat([table, table[:1]]), duplicates="max")
+    assert [finding.code for finding in scores.findings if finding.doubts_input] == ["copied-scores"]
 
 
 def test_the_grades_off_scale_case(cases):
@@ -312,6 +331,7 @@ def test_a_large_grade_that_both_scorers_give_stays():
         ("open-llm-v2/items", {"same-answers": "Mistral-7B-v0.3", "likely-not-run": "Qwen2.5-32B-Instruct on math"}),
         ("helm-classic/accuracy.tsv", {"likely-not-run": "T0pp (11B) on BoolQ"}),
         ("epoch/external/external_benchmark_fictionlivebench.csv", {"same-answers": "qwen3-max"}),
+        ("epoch/external/external_benchmark_livebench.csv", {"average-disagrees": "gpt-5.1_high (78.79"}),
         ("epoch/scores.csv", {}),
         ("obsscaling/base_llm_benchmark_eval.csv", {}),
         ("safetywashing/benchmarks_chat_models.csv", {}),

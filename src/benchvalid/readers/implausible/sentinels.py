@@ -46,7 +46,7 @@ def without_sentinels(rows: pl.DataFrame, ranges: Ranges = None) -> tuple[pl.Dat
     optional = [name if name in rows else pl.lit(None, pl.String).alias(name) for name in ("item", "scorer")]
     cells = rows.select("model", "benchmark", "score", *optional).with_row_index().drop_nulls(["model", "score"])
     cells = cells.with_columns(is_total=pl.col("item").is_null())
-    totals = cells.filter("is_total", ~_IS_SUSPECT)
+    totals = cells.filter("is_total")
     scale = ("benchmark", "scorer", "is_total")
     coded, unclear = [], []
     for own in cells.filter(_IS_SUSPECT.any().over(scale)).partition_by(scale):
@@ -61,10 +61,8 @@ def without_sentinels(rows: pl.DataFrame, ranges: Ranges = None) -> tuple[pl.Dat
     if not coded:
         return rows, findings
     codes = pl.concat(coded).sort("index")
-    return rows.with_columns(rows["score"].clone().scatter(codes["index"], None)), [
-        _about_codes(codes, ranges),
-        *findings,
-    ]
+    blanked = rows["score"].clone().scatter(codes["index"], None)
+    return rows.with_columns(blanked), [_about_codes(codes, ranges), *findings]
 
 
 def blank_sentinels(
@@ -83,7 +81,7 @@ def blank_sentinels(
 
 
 def _reading(value: float, own: pl.DataFrame, totals: pl.DataFrame, declared: Scale) -> _Reading:
-    """What one of `CODES` stands for among a benchmark's `own` cells. `totals` are the table's, without suspects."""
+    """What one of `CODES` stands for among a benchmark's `own` cells. `totals` are the whole table's."""
     name, is_total = own.select("benchmark", "is_total").row(0)
     end = declared.low if value < 0 else declared.high
     if end is not None:
@@ -91,7 +89,7 @@ def _reading(value: float, own: pl.DataFrame, totals: pl.DataFrame, declared: Sc
         return _Reading.CODE if is_outside else _Reading.SCORE
     others = own.filter(~_IS_SUSPECT)["score"].to_numpy()
     if is_total and not len(others):  # As in a table of one model, whose other columns show the scale.
-        others = totals["score"].to_numpy()
+        others = totals.filter(~_IS_SUSPECT)["score"].to_numpy()
     largest = np.abs(others).max(initial=0)
     has_negatives = (others < 0).any()
     if value == 99:  # Anywhere else it is a percentage.
@@ -102,11 +100,16 @@ def _reading(value: float, own: pl.DataFrame, totals: pl.DataFrame, declared: Sc
         is_code = -value > _FAR * max(largest, 100)
     elif value == -1 and _may_be_a_loss(own, others):
         return _Reading.EITHER
-    elif value == -1 and largest <= 1 and totals.filter(pl.col("score").is_between(-1, 0, "none")).height:
-        return _Reading.EITHER  # Other columns run from -1 to 1, and so may this one.
     else:
-        is_code = True
+        is_code = not (value == -1 and largest <= 1 and _minus_one_is_a_floor(totals))
     return _Reading.CODE if is_code else _Reading.SCORE
+
+
+def _minus_one_is_a_floor(totals: pl.DataFrame) -> bool:
+    """Whether other columns run down to -1 through true negative scores, as those corrected for chance do."""
+    score = pl.col("score")
+    reaches = (score.min() == -1) & score.is_between(-1, 0, "none").any()
+    return totals.group_by("benchmark").agg(reaches)["score"].sum() > 1
 
 
 def _may_be_a_loss(own: pl.DataFrame, others: Floats) -> bool:

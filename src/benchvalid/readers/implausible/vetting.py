@@ -27,7 +27,10 @@ def vetted(scores: Scores, ranges: Mapping[str, Scale]) -> Scores:
         scores = _without(scores, finding, "seems to mix fractions with percentages")
     for finding in list(complement_findings(scores, tops)):
         scores = _without(scores, finding, "seems to mix a rate with its complement")
-    flags = (*zero_findings(scores), *same_answer_findings(scores), *copy_findings(scores))
+    copies = copy_findings(scores.models, scores.benchmarks, scores.values)
+    said = {(finding.code, finding.subjects) for finding in scores.findings}
+    flags = [*zero_findings(scores), *same_answer_findings(scores)]
+    flags += [finding for finding in copies if (finding.code, finding.subjects) not in said]
     return replace(scores, findings=(*scores.findings, *flags))
 
 
