@@ -1,5 +1,7 @@
 """Scores that are not what they seem. All tables here are simulated, apart from those under `data`."""
 
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -186,6 +188,30 @@ def test_a_rate_mixed_with_its_complement_is_corrupt(cases):
     assert list(read(file, {"benchmark": rates[0], "max": 100}).corrupt) == rates[1:]
 
 
+@pytest.fixture
+def logs(tmp_path):
+    def write(**tasks):
+        for model in range(len(next(iter(tasks.values())))):
+            results = {task: {"acc,none": scores[model]} for task, scores in tasks.items()}
+            log = {"results": results, "config": {"model": "hf", "model_args": f"pretrained=org/m{model}"}}
+            (tmp_path / f"results_{model}.json").write_text(json.dumps(log))
+        return tmp_path
+
+    return write
+
+
+def test_a_harness_vouches_for_a_rate_at_both_ends(logs):
+    rates = [0.02, 0.05, 0.08, 0.91, 0.94, 0.97]
+    assert list(read(wide(wmdp_bio=rates)).corrupt) == ["wmdp_bio"]
+    assert not read(logs(wmdp_bio=rates)).corrupt
+
+
+def test_a_scan_flags_logs_too(logs):
+    columns = {name: column / 100 for name, column in leaderboard(8).items()}
+    columns["c"][0] = 0
+    assert "m0 on c" in doubts(benchvalid.scan(logs(**columns)))["likely-not-run"]
+
+
 def test_the_skipped_as_zero_case(cases):
     scores = read(cases / "implausible" / "skipped-as-zero.csv")
     message = doubts(scores)["likely-not-run"]
@@ -308,6 +334,7 @@ def judged(**grades):
         (range(1, 6), [85] * 11, 0),
         (range(1, 5), [5, 5], 0),
         (range(1, 8), [70], 1),
+        (range(1, 4), [0], 0),
         (range(2), [7], 1),
         (np.linspace(0, 1, 50), [85], 1),
     ],

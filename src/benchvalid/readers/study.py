@@ -22,7 +22,7 @@ from benchvalid.core.text import listing, name_key
 from benchvalid.errors import InputError
 from benchvalid.readers.benchmark_files import sort_sources
 from benchvalid.readers.conditions import read_conditions
-from benchvalid.readers.implausible.vetting import vetted
+from benchvalid.readers.implausible.vetting import harness_ranges, vetted
 from benchvalid.readers.item_text import ItemFile
 from benchvalid.readers.judgements import Judgements, read_judgements
 from benchvalid.readers.labelling import label_scores
@@ -76,7 +76,8 @@ class Study:
 
     def scores(self, scorer: str | None = None, benchmarks: BenchmarkLabels | None = None) -> Scores:
         """`benchmarks` is the user's table of them, if there is one."""
-        return vetted(self._scores_as_read(scorer, benchmarks), _ranges(benchmarks))
+        scores = self._scores_as_read(scorer, benchmarks)
+        return vetted(scores, _ranges(benchmarks) | ({} if self.tables else harness_ranges(scores)))
 
     def _scores_as_read(self, scorer: str | None, benchmarks: BenchmarkLabels | None) -> Scores:
         if self.logs is None:

@@ -18,7 +18,7 @@ from benchvalid.core.scores import Grid, Scores
 from benchvalid.core.survey import Survey
 from benchvalid.core.text import listing
 from benchvalid.errors import InputError
-from benchvalid.readers.implausible.vetting import vetted
+from benchvalid.readers.implausible.vetting import harness_ranges, vetted
 from benchvalid.readers.labelling import label_scores
 from benchvalid.readers.logs import find_logs, gather
 from benchvalid.readers.logs.sample_rows import condition_rows, score_rows, scores_of_logs
@@ -48,12 +48,14 @@ def survey(
         )
     logged = score_rows(logs)
     tidy = pl.concat([logged, *map(_long, tables.scores)], how="diagonal")
-    grid = _joined(logs, logged, tables) if tidy.height else None
+    from_logs = scores_of_logs(logs, logged)
+    grid = _joined(from_logs, tables) if tidy.height else None
     if grid:
         tidy = _with_directions(tidy, grid.scores)
     # The tidy rows keep a corrupt column, so that an audit of them finds it again and does not take it for absent.
     trusted = [vetted(scores, {}) for scores in tables.scores]
     findings = [*tables.findings, *(finding for scores in trusted for finding in scores.findings)]
+    findings += [each for each in vetted(from_logs, harness_ranges(from_logs)).findings if each.doubts_input]
     sources = [*logs.sources, *tables.sources]
     arguments = dict(tables.arguments)
     return Survey(tables.files, logs, trusted, grid, tidy, arguments, findings, sources, tables.benchmark_files)
@@ -88,9 +90,9 @@ def _add_log_arguments(arguments: dict[Audit, list[str]], logs: Logs, own: list[
         arguments[Audit.JUDGE] = list(map(str, paths))
 
 
-def _joined(logs: Logs, logged: pl.DataFrame, tables: SurveyedTables) -> Grid | None:
+def _joined(from_logs: Scores, tables: SurveyedTables) -> Grid | None:
     try:
-        scores = merge_scores([scores_of_logs(logs, logged), *tables.scores], tables.duplicates)
+        scores = merge_scores([from_logs, *tables.scores], tables.duplicates)
     except InputError as error:
         remedy = "The files cannot be audited together."
         if 1 < len(tables.groups) <= _MOST_COMMANDS:

@@ -1,4 +1,4 @@
 """Checks that scores are what they seem. Each module has one check, with its rule and its wording.
 
-Those that need the cells as written are called by the readers: `sentinels`, `averages` and `grades`.
+`vetting` runs them on a whole input. The readers call those that need the cells as written.
 """

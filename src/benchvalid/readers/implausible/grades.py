@@ -8,12 +8,12 @@ from benchvalid.core.text import listing
 from benchvalid.readers.implausible.common import doubt
 from benchvalid.stats.arrays import Bools, Floats
 
-_USUAL_SCALES = ((1, 5), (0, 5), (1, 10), (0, 10), (0, 1), (0, 100))
+_USUAL_SCALES = ((1, 5), (0, 5), (1, 10), (0, 10), (0, 100))
 _FEWEST_AT_AN_END = 15
 """Scorers who give a grade this often, and never the next, have met the end of their scale."""
 _MOST_STRAYS = 0.1
 _MOST_GRADES = 21
-_GAP = 2
+_GAP = 3
 _CLIFF = 5
 """Before a gap, the upper half of a scale holds this many times the grades beyond. A true tail thins slowly."""
 
@@ -58,7 +58,7 @@ def _past_an_end(grades: Floats, theirs: Floats) -> Bools:
     """A few grades outside a usual scale, such as 0 or 6, beyond an end that the other scorers keep to."""
     strays = np.zeros(len(grades), dtype=bool)
     for low, high in _USUAL_SCALES:
-        if len(theirs) and low <= theirs.min() and high / 2 < theirs.max() <= high:
+        if len(theirs) and low <= theirs.min() and 0.8 * high <= theirs.max() <= high:
             for end, beyond in ((low, grades < low), (high, grades > high)):
                 if np.count_nonzero(theirs == end) >= _FEWEST_AT_AN_END and beyond.mean() <= _MOST_STRAYS:
                     strays |= beyond

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -39,6 +41,24 @@ class _Reading(Enum):
     EITHER = auto()
 
 
+@dataclass
+class _Totals:
+    """The whole table's totals, which speak for a column that shows too little."""
+
+    cells: pl.DataFrame
+
+    @cached_property
+    def plain_scores(self) -> Floats:
+        return self.cells.filter(~_IS_SUSPECT)["score"].to_numpy()
+
+    @cached_property
+    def reach_minus_one(self) -> bool:
+        """Whether several columns run down to -1 through true negative scores, as those corrected for chance do."""
+        score = pl.col("score")
+        reaches = (score.min() == -1) & score.is_between(-1, 0, "none").any()
+        return bool(self.cells.group_by("benchmark").agg(reaches)["score"].sum() > 1)
+
+
 def without_sentinels(rows: pl.DataFrame, ranges: Ranges = None) -> tuple[pl.DataFrame, list[Finding]]:
     """Rows of `model, benchmark, score`, and perhaps `item` and `scorer`, with null in place of each code."""
     if not rows.select(_IS_SUSPECT.any()).item():
@@ -46,7 +66,7 @@ def without_sentinels(rows: pl.DataFrame, ranges: Ranges = None) -> tuple[pl.Dat
     optional = [name if name in rows else pl.lit(None, pl.String).alias(name) for name in ("item", "scorer")]
     cells = rows.select("model", "benchmark", "score", *optional).with_row_index().drop_nulls(["model", "score"])
     cells = cells.with_columns(is_total=pl.col("item").is_null())
-    totals = cells.filter("is_total")
+    totals = _Totals(cells.filter("is_total"))
     scale = ("benchmark", "scorer", "is_total")
     coded, unclear = [], []
     for own in cells.filter(_IS_SUSPECT.any().over(scale)).partition_by(scale):
@@ -80,8 +100,8 @@ def blank_sentinels(
     return findings
 
 
-def _reading(value: float, own: pl.DataFrame, totals: pl.DataFrame, declared: Scale) -> _Reading:
-    """What one of `CODES` stands for among a benchmark's `own` cells. `totals` are the whole table's."""
+def _reading(value: float, own: pl.DataFrame, totals: _Totals, declared: Scale) -> _Reading:
+    """What one of `CODES` stands for among a benchmark's `own` cells."""
     name, is_total = own.select("benchmark", "is_total").row(0)
     end = declared.low if value < 0 else declared.high
     if end is not None:
@@ -89,7 +109,7 @@ def _reading(value: float, own: pl.DataFrame, totals: pl.DataFrame, declared: Sc
         return _Reading.CODE if is_outside else _Reading.SCORE
     others = own.filter(~_IS_SUSPECT)["score"].to_numpy()
     if is_total and not len(others):  # As in a table of one model, whose other columns show the scale.
-        others = totals.filter(~_IS_SUSPECT)["score"].to_numpy()
+        others = totals.plain_scores
     largest = np.abs(others).max(initial=0)
     has_negatives = (others < 0).any()
     if value == 99:  # Anywhere else it is a percentage.
@@ -101,15 +121,8 @@ def _reading(value: float, own: pl.DataFrame, totals: pl.DataFrame, declared: Sc
     elif value == -1 and _may_be_a_loss(own, others):
         return _Reading.EITHER
     else:
-        is_code = not (value == -1 and largest <= 1 and _minus_one_is_a_floor(totals))
+        is_code = not (value == -1 and largest <= 1 and totals.reach_minus_one)
     return _Reading.CODE if is_code else _Reading.SCORE
-
-
-def _minus_one_is_a_floor(totals: pl.DataFrame) -> bool:
-    """Whether other columns run down to -1 through true negative scores, as those corrected for chance do."""
-    score = pl.col("score")
-    reaches = (score.min() == -1) & score.is_between(-1, 0, "none").any()
-    return totals.group_by("benchmark").agg(reaches)["score"].sum() > 1
 
 
 def _may_be_a_loss(own: pl.DataFrame, others: Floats) -> bool:

@@ -9,6 +9,7 @@ import polars as pl
 from benchvalid.core.findings import Finding
 from benchvalid.core.scale import Scale
 from benchvalid.core.scores import Scores
+from benchvalid.core.text import name_key
 from benchvalid.readers.implausible.complements import complement_findings
 from benchvalid.readers.implausible.copies import copy_findings
 from benchvalid.readers.implausible.same_answers import same_answer_findings
@@ -19,7 +20,7 @@ from benchvalid.readers.implausible.zeros import zero_findings
 def vetted(scores: Scores, ranges: Mapping[str, Scale]) -> Scores:
     """The scores without their corrupt columns, and with a finding for what is unlikely.
 
-    `ranges` are the ends that the user gave, by name key. A top settles what a benchmark's scores mean.
+    `ranges` are the ends that were declared, by name key. A top settles what a benchmark's scores mean.
     """
     tops = {key: scale.high for key, scale in ranges.items() if scale.high is not None}
     in_percent = [key for key, top in tops.items() if top > 1]
@@ -32,6 +33,11 @@ def vetted(scores: Scores, ranges: Mapping[str, Scale]) -> Scores:
     flags = [*zero_findings(scores), *same_answer_findings(scores)]
     flags += [finding for finding in copies if (finding.code, finding.subjects) not in said]
     return replace(scores, findings=(*scores.findings, *flags))
+
+
+def harness_ranges(logged: Scores) -> dict[str, Scale]:
+    """The ends that harnesses declared, by name key. They hold as long as no table is joined to the logs."""
+    return {name_key(name): metric.scale for name, metric in logged.metrics.items() if metric.scale.width}
 
 
 def _without(scores: Scores, finding: Finding, reason: str) -> Scores:
