@@ -297,17 +297,9 @@ def test_a_column_that_is_partly_a_copy(copied, is_flagged):
     assert all("b and e in 10 of 20 rows" in message for message in found.values())
 
 
-def test_a_copy_is_seen_before_reruns_are_settled(data):
+def test_a_benchmarks_own_file_is_held_to_its_unused_columns(data):
     found = doubts(read(data / "epoch" / "external" / "external_benchmark_arc_ai2.csv", duplicates="mean"))
     assert "Challenge score and Easy score in 7 of" in found["copied-scores"]
-
-
-def test_a_copy_is_said_once():
-    columns = leaderboard()
-    columns["e"] = np.where(np.arange(20) < 10, columns["b"], columns["e"] - 12)
-    table = wide(**columns)
-    scores = read(pl.concat([table, table[:1]]), duplicates="max")
-    assert [finding.code for finding in scores.findings if finding.doubts_input] == ["copied-scores"]
 
 
 def test_the_grades_off_scale_case(cases):

@@ -81,5 +81,11 @@ def _is_partial_copy(a: Floats, b: Floats) -> bool:
 
 def _of_one_benchmark(*names: str) -> bool:
     """Whether the columns are parts or variants of one known benchmark, which may well be computed from each other."""
-    wholes = {label.parent or whole_benchmark(name) if (label := lookup(name)) else name for name in names}
-    return len(wholes) == 1
+    return len(set(map(_whole_of, names))) == 1
+
+
+def _whole_of(name: str) -> str:
+    label = lookup(name)
+    if label is None:
+        return name
+    return label.parent or whole_benchmark(name) or name

@@ -102,27 +102,34 @@ def blank_sentinels(
 
 def _reading(value: float, own: pl.DataFrame, totals: _Totals, declared: Scale) -> _Reading:
     """What one of `CODES` stands for among a benchmark's `own` cells."""
-    name, is_total = own.select("benchmark", "is_total").row(0)
     end = declared.low if value < 0 else declared.high
     if end is not None:
         is_outside = value < end if value < 0 else value > end
         return _Reading.CODE if is_outside else _Reading.SCORE
     others = own.filter(~_IS_SUSPECT)["score"].to_numpy()
-    if is_total and not len(others):  # As in a table of one model, whose other columns show the scale.
+    if own["is_total"][0] and not len(others):  # As in a table of one model, whose other columns show the scale.
         others = totals.plain_scores
+    if value > 0:
+        return _Reading.CODE if _is_a_high_code(value, own, others) else _Reading.SCORE
+    return _negative_reading(value, own, others, totals)
+
+
+def _is_a_high_code(value: float, own: pl.DataFrame, others: Floats) -> bool:
+    largest = float(np.abs(others).max(initial=0))
+    if value == 99:  # Anywhere but among grades, it is a percentage.
+        return not own["is_total"][0] and largest <= _TOP_GRADE and _usual_share(own, value) < _RARE
+    return value > _FAR * largest and not (has_no_top(own["benchmark"][0]) and value < 1000)
+
+
+def _negative_reading(value: float, own: pl.DataFrame, others: Floats, totals: _Totals) -> _Reading:
     largest = np.abs(others).max(initial=0)
-    has_negatives = (others < 0).any()
-    if value == 99:  # Anywhere else it is a percentage.
-        is_code = not is_total and largest <= _TOP_GRADE and _usual_share(own, value) < _RARE
-    elif value > 0:
-        is_code = value > _FAR * largest and not (has_no_top(name) and value < 1000)
-    elif has_negatives or _SIGNED.search(name):
-        is_code = -value > _FAR * max(largest, 100)
-    elif value == -1 and _may_be_a_loss(own, others):
+    if (others < 0).any() or _SIGNED.search(own["benchmark"][0]):
+        return _Reading.CODE if -value > _FAR * max(largest, 100) else _Reading.SCORE
+    if value != -1:
+        return _Reading.CODE
+    if _may_be_a_loss(own, others):
         return _Reading.EITHER
-    else:
-        is_code = not (value == -1 and largest <= 1 and totals.reach_minus_one)
-    return _Reading.CODE if is_code else _Reading.SCORE
+    return _Reading.SCORE if largest <= 1 and totals.reach_minus_one else _Reading.CODE
 
 
 def _may_be_a_loss(own: pl.DataFrame, others: Floats) -> bool:

@@ -29,9 +29,7 @@ def vetted(scores: Scores, ranges: Mapping[str, Scale]) -> Scores:
     for finding in list(complement_findings(scores, tops)):
         scores = _without(scores, finding, "seems to mix a rate with its complement")
     copies = copy_findings(scores.models, scores.benchmarks, scores.values)
-    said = {(finding.code, finding.subjects) for finding in scores.findings}
-    flags = [*zero_findings(scores), *same_answer_findings(scores)]
-    flags += [finding for finding in copies if (finding.code, finding.subjects) not in said]
+    flags = (*zero_findings(scores), *same_answer_findings(scores), *copies)
     return replace(scores, findings=(*scores.findings, *flags))
 
 

@@ -16,6 +16,7 @@ from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import count, listing
 from benchvalid.errors import InputError
 from benchvalid.readers.directions import direction_headers
+from benchvalid.readers.implausible.passed_over import passed_over_findings
 from benchvalid.readers.implausible.sentinels import without_sentinels
 from benchvalid.readers.mappings import column_flag
 from benchvalid.readers.right_or_wrong import is_right_or_wrong
@@ -28,7 +29,7 @@ from benchvalid.readers.scores.candidates import (
     configuration_columns,
     model_names,
 )
-from benchvalid.readers.scores.headers import Listed, non_score_reason
+from benchvalid.readers.scores.headers import SUMMARY, Listed, non_score_reason
 from benchvalid.readers.scores.leaderboards import cites_reports, source_column
 from benchvalid.readers.scores.merge import ConflictError, Part
 from benchvalid.readers.scores.model_facts import model_facts
@@ -160,6 +161,9 @@ def _typed_rows(
         remarks = filter(None, (records.score, table.find("name"), table.find("notes", "note"))) if are_totals else ()
         columns |= setup_cells(table, records.headers, list(remarks))
     values = table.numbers(records.score, within=benchmarks.fill_null(""), rows=scored, flags=True)
+    if records.leaderboard and records.passed_over:
+        is_summary = non_score_reason(records.score) == SUMMARY
+        findings += passed_over_findings(table, models, records.score, records.passed_over, is_summary=is_summary)
     rows = pl.DataFrame({"model": models, "benchmark": benchmarks, "score": values, **columns})
     if records.leaderboard:
         # Each leaderboard has scaffolds of its own, which must not split a model that is listed once on each.

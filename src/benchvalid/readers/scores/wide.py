@@ -14,7 +14,6 @@ from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
 from benchvalid.readers.directions import direction_headers
 from benchvalid.readers.implausible.averages import average_findings
-from benchvalid.readers.implausible.copies import copy_findings
 from benchvalid.readers.implausible.sentinels import blank_sentinels
 from benchvalid.readers.model_like import model_share
 from benchvalid.readers.roles import BENCHMARK, CATEGORY, FAMILY, MODEL, PLAIN_SCORE, RELEASE_DATE, REPEAT, SCORE
@@ -96,8 +95,6 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -
     findings += blank_sentinels(grid, names, list(map(listed.name, headers)), listed.ranges)
     summaries = [header for header, reason in others.items() if reason == SUMMARY]
     findings += average_findings(table, names, summaries, grid)
-    if duplicates != "refuse":  # Settling reruns can hide a copy in one of them.
-        findings += copy_findings(names.gather(rows).to_list(), list(map(listed.name, headers)), grid[rows])
     try:
         if repeat and duplicates == "refuse":
             (models, grid, origins, _), reruns = one_row_each(table, names, grid, headers, "mean"), list[Finding]()
