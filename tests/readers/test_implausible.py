@@ -302,6 +302,15 @@ def test_a_benchmarks_own_file_is_held_to_its_unused_columns(data):
     assert "Challenge score and Easy score in 7 of" in found["copied-scores"]
 
 
+def test_keys_that_differ_are_said_once_by_each_audit():
+    is_moved = (pl.col("model") == "m1") & (pl.col("item") == "q3")
+    rows = item_rows(quiz=answers(items=20)).with_columns(
+        target=pl.when(is_moved).then(pl.lit("B")).otherwise(pl.lit("A"))
+    )
+    for audit in (benchvalid.validity, benchvalid.items):
+        assert [finding.code for finding in audit(rows).findings if finding.doubts_input] == ["keys-differ"]
+
+
 def test_the_grades_off_scale_case(cases):
     result = benchvalid.judge(cases / "implausible" / "grades-off-scale.csv")
     assert result.tables["agreement"]["estimate"].item() == pytest.approx(0.88, abs=0.005)

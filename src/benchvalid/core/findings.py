@@ -55,6 +55,12 @@ def finding_about(
 
 
 def by_importance(findings: Iterable[Finding]) -> list[Finding]:
-    """Sort by severity and drop repeats, keeping the given order within one severity. Those that lead come first."""
+    """Sort by severity and drop repeats, keeping the given order within one severity.
+
+    Those that lead come first of all, and those that doubt the input first within their severity.
+    """
     place = get_args(Severity).index
-    return sorted(dict.fromkeys(findings), key=lambda finding: (not finding.leads, place(finding.severity)))
+    return sorted(
+        dict.fromkeys(findings),
+        key=lambda finding: (not finding.leads, place(finding.severity), not finding.doubts_input),
+    )

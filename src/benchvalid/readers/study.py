@@ -283,6 +283,7 @@ def _add_saved(study: Study, file: Path) -> None:
     study.tables.append(saved.scores)
     study.verdicts += saved.verdicts
     study.manifests += saved.manifests
+    study.findings += saved.findings
 
 
 def _names(logs: Logs) -> str:
