@@ -87,6 +87,7 @@ class ExperimentFiles:
                 raise InputError(f"{table.place(row)}: the question is blank. Fill it in or remove the row.")
             by_item.setdefault(item, []).append(question)
         self.sources.append(table.source)
+        self.findings += table.findings
         return by_item
 
 

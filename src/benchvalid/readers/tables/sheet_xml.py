@@ -1,14 +1,18 @@
 """What an xlsx file says of its sheets that fastexcel does not tell, read without building any sheet."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
+from benchvalid.core.limits import MOST_EMPTY_WORKBOOK_CELLS, check_shape
 from benchvalid.readers.tables.scripts import flattened, script
 from benchvalid.readers.tables.survey import Cell, Survey
 
+_NEEDS_A_LOOK = (b"<f>", b"<f ", b't="e"', b'hidden="1"', b'hidden="true"', b"<mergeCell ", b"vertAlign", b"<c>")
+_SHORT_TEXT = 1000
 _YES = ("1", "true")
 
 
@@ -29,6 +33,8 @@ class Workbook:
         self._wants_calculating = any(each.get("fullCalcOnLoad") in _YES for each in book.iterfind("{*}calcPr"))
 
     def survey(self, title: str) -> Survey:
+        if filled := self._plain_cells(self._parts[title]):
+            return Survey(filled)
         survey, row = Survey(), 0
         for tag, element in self._elements(self._parts[title], "row", "mergeCell"):
             if tag == "mergeCell":
@@ -47,6 +53,21 @@ class Workbook:
         if self._wants_calculating and not survey.is_calculated:
             survey.formulas |= survey.zeros
         return survey
+
+    def _plain_cells(self, part: str) -> int:
+        """How many values a sheet has, if a glance shows that it has nothing else. Going cell by cell is far slower."""
+        xml = self._archive.read(self._members[part])
+        rows = re.findall(rb'<row r="(\d+)"', xml)
+        if not rows or any(mark in xml for mark in _NEEDS_A_LOOK) or xml.count(b"<c ") != xml.count(b'<c r="'):
+            return 0
+        if b't="s"' in xml and any(scripted or length > _SHORT_TEXT for length, scripted in self._shared_strings):
+            return 0
+        columns = [Cell.at(f"{letters.decode()}1").column for letters in set(re.findall(rb'<c r="([A-Z]+)', xml))]
+        height, width, filled = max(map(int, rows)), max(columns, default=0), xml.count(b"</c>")
+        if height * width - filled > min(filled, MOST_EMPTY_WORKBOOK_CELLS):
+            return 0
+        check_shape(height, width)
+        return filled
 
     def _note(self, survey: Survey, cell: Cell, written: Element) -> None:
         parts = {part.tag.rpartition("}")[2]: part for part in written}
