@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -24,7 +25,7 @@ from benchvalid.core.results.items_shortcuts import (
     ShortcutVerdict,
 )
 from benchvalid.readers.item_text import read_items
-from benchvalid.stats.choice import OptionLayout, fit_choice
+from benchvalid.stats.choice import OptionLayout, fit_choice, p_by_guessing
 
 READER = Shortcut.BLIND_READER
 
@@ -186,6 +187,23 @@ def test_a_subset_is_tested_no_more_leniently_than_by_the_binomial(right):
     exact = binomtest(right, 15, alternative="greater").pvalue
     assert outcome_of(attempt, Kinship(items)).p < exact
     assert outcome_of(attempt, Kinship(items), among_many=True).p == pytest.approx(exact)
+
+
+def test_a_rule_that_always_ties_gets_no_certainty_from_its_even_scores():
+    items = noise(12)
+    attempt = Attempt("a rule", items, [0.5] * 12, [1 / 3] * 12, stakes=[0.5] * 12)
+    assert outcome_of(attempt, Kinship(items), among_many=True).p == pytest.approx((2 / 3) ** 12)
+
+
+@pytest.mark.parametrize("keys", [(0, 0, 0, 0, 0), (0, 3, 1, 2, 0), (3, 3, 3, 3, 3)])
+def test_the_chance_of_guessing_matches_a_count_of_every_key(keys):
+    picks = np.array([1, 1, 2, 3, 4])
+
+    def credit(drawn):
+        return (np.array(drawn) < picks) / picks
+
+    as_good = [credit(drawn).sum() >= credit(keys).sum() - 1e-9 for drawn in product(range(4), repeat=5)]
+    assert p_by_guessing(credit(keys), np.full(5, 0.25), 1 / picks) == pytest.approx(np.mean(as_good))
 
 
 def test_a_shortcut_of_the_whole_is_not_reported_again_for_each_subset():

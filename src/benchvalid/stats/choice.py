@@ -1,14 +1,19 @@
 """Choosing one option of each item: ridge conditional logistic regression (McFadden, 1974), scored out of fold."""
 
+from collections import Counter
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
+from scipy.special import bdtrc
 
 from benchvalid.stats.arrays import Bools, Floats, Ints
 
 _TIE = 1e-9
 _FOLDS = 5
 _MOST_STEPS = 60
+_POINTS_PER_ITEM = 12
+"""It divides evenly among two, three or four tied options."""
 
 
 class OptionLayout:
@@ -38,9 +43,26 @@ class OptionLayout:
         is_best = (self.below_best(merits) > -_TIE).astype(float)
         return np.asarray(is_best / self.spread(self.sums(is_best)))
 
+    def stakes(self, merits: Floats) -> Floats:
+        """Each item's credit if its key is among the options of highest merit."""
+        return np.maximum.reduceat(self.picks(merits), self.starts)
+
     def credit(self, merits: Floats) -> Floats:
         """Each item's chance of being answered rightly."""
         return np.asarray(self.picks(merits)[self.key_places])
+
+
+def p_by_guessing(credit: Floats, chance: Floats, stakes: Floats) -> float:
+    """The exact chance of this much credit, if each item earns its stake or nothing, and its `chance` on average."""
+    points = np.ceil(stakes * _POINTS_PER_ITEM - _TIE).astype(int)
+    totals = np.ones(1)
+    for (worth, hit_rate), items in Counter(zip(points.tolist(), np.minimum(chance / stakes, 1), strict=True)).items():
+        hits = np.arange(items + 1)
+        at_least = np.concatenate([[1], bdtrc(hits, items, hit_rate)])
+        earned = np.zeros(items * worth + 1)
+        earned[::worth] = -np.diff(at_least)
+        totals = np.convolve(totals, earned)
+    return float(totals[points[credit > 0].sum() :].sum())
 
 
 def fit_choice(features: csr_array, layout: OptionLayout, training: Bools) -> Floats:

@@ -68,13 +68,14 @@ def _by_merit(description: str, all_items: Sequence[Item], merits_of: Callable[[
     items = multiple_choice(all_items)
     if not items:
         return None
-    credit = []
+    credit, stakes = [], []
     for item in items:
         merits = merits_of(item)
         highest = max(merits)
         chosen = [position for position, merit in enumerate(merits) if merit == highest]
+        stakes.append(1 / len(chosen))
         credit.append(1 / len(chosen) if item.key in chosen else 0)
-    return Attempt(description, items, credit, [1 / len(item.choices) for item in items])
+    return Attempt(description, items, credit, [1 / len(item.choices) for item in items], stakes=stakes)
 
 
 def _class_balance(all_items: Sequence[Item]) -> Attempt | None:

@@ -14,6 +14,7 @@ from benchvalid.analyses.items.blind import rules
 from benchvalid.analyses.items.near_duplicates import near_duplicate_groups, template_of
 from benchvalid.core.items import Item
 from benchvalid.stats.arrays import Bools, Ints, codes, ratio, sum_by
+from benchvalid.stats.choice import p_by_guessing
 from benchvalid.stats.resample import Estimate, Resamples
 from benchvalid.stats.shares import korn_graubard, p_share_above
 
@@ -37,6 +38,8 @@ class Attempt:
     """How many rules of its kind were tried, of which this one did best."""
     learned: bool = False
     """Whether it learned from the keys of other items."""
+    stakes: Sequence[float] = ()
+    """Its score on each item if the key is among its picks, which is under 1 in a tie. Empty if it never ties."""
 
     @property
     def favours_key(self) -> Bools:
@@ -123,7 +126,8 @@ def _trials_per_item(credit: Sequence[float]) -> float:
 def outcome_of(attempt: Attempt, kinship: Kinship, *, among_many: bool = False) -> Outcome:
     """Each family counts once in the score, and each group once in its uncertainty.
 
-    A test `among_many` needs a tiny p-value. The jackknife gives those too readily, so a binomial test must agree.
+    A test `among_many` needs a tiny p-value. The jackknife gives those too readily, so two exact tests must agree:
+    one allows for related items, and the other for ties.
     """
     family = kinship.families(attempt.items)
     group = kinship.groups(attempt.items)
@@ -145,5 +149,7 @@ def outcome_of(attempt: Attempt, kinship: Kinship, *, among_many: bool = False) 
     widened = gain[0] + np.sqrt(inflation) * (gain - gain[0])
     p = np.maximum(resamples.p_above_zero(widened), rules.smallest_p(guess, groups))
     if among_many:
-        p = np.maximum(p, p_share_above(guess, *observed))
+        stakes = np.array(attempt.stakes or [1] * len(family))
+        by_guessing = p_by_guessing(np.array(attempt.credit), np.array(attempt.chance), stakes)
+        p = np.maximum(p, max(p_share_above(guess, *observed), by_guessing))
     return Outcome(korn_graubard(*observed), guess, float(np.minimum(p * attempt.picked_from, 1)))

@@ -40,8 +40,9 @@ class BlindReader:
 
     def follow(self, description: str, merits: Floats, *, learned: bool = False) -> Attempt:
         """Choose the option of highest merit."""
-        credit = self._layout.credit(merits)
-        return Attempt(description, self.items, credit.tolist(), (1 / self._layout.sizes).tolist(), learned=learned)
+        credit, stakes = self._layout.credit(merits).tolist(), self._layout.stakes(merits).tolist()
+        chance = (1 / self._layout.sizes).tolist()
+        return Attempt(description, self.items, credit, chance, learned=learned, stakes=stakes)
 
     def telling_words(self) -> tuple[list[str], list[str]]:
         """The words that most mark a key, and those that most mark a wrong option."""

@@ -51,7 +51,7 @@ def _shortcuts(used: Used) -> Statements:
     yield Statement("Rules that answer blindly were tested against chance, under Holm's correction", works.HOLM)
     if any(row.subset is not None for row in used.rows(ShortcutRow)):
         yield Statement(
-            "They were also tested within each subset, where a binomial test had to agree. Half of the 5% error rate "
+            "They were also tested within each subset, where exact tests had to agree. Half of the 5% error rate "
             "went to each whole benchmark, and half to all its subsets together"
         )
     if used.is_schema_1:
