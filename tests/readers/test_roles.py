@@ -9,6 +9,8 @@ import shlex
 import numpy as np
 import pytest
 
+from benchvalid.analyses.items.blind.attempts import multiple_choice
+from benchvalid.core.options.transport import TransportOptions
 from benchvalid.errors import InputError
 from benchvalid.readers.item_text import read_items
 from benchvalid.readers.judgements import read_judgements
@@ -403,3 +405,34 @@ def test_offers_for_other_kinds_of_file(write):
     pairs = write("pairs.csv", "item,first,second,pick,remark\n1,x,y,x,close\n2,x,y,y,clear\n")
     assert ("winner", "pick") in offers(read_judgements, [pairs], {})
     assert ("winner", "remark") not in offers(read_judgements, [pairs], {})
+
+
+def test_outputs_pair_up_by_their_questions_in_any_order(write):
+    rows = [{"question": "Which?", "choices": [f"x{n}", "y"], "answer": "A", "pred": "AB"[n > 0]} for n in range(3)]
+    write("alpha.jsonl", [*rows, rows[0]])
+    scores = opened(write("beta.jsonl", rows[::-1]).parent).scores()
+    assert scores.items["study"].means().tolist() == [[1, 0, 0], [1, 0, 0]]
+    assert scores.items["study"].counts.tolist() == [[2, 1, 1], [1, 1, 1]]
+    assert [scores.texts["study"][name].target for name in scores.items["study"].items] == ["x0", "x1", "x2"]
+
+
+def test_items_with_several_right_options_are_left_out_of_the_tests_of_shortcuts(write):
+    rows = [{"question": f"q{n}", "choices": ["x", "y", "z"], "answer": key} for n, key in enumerate(("AB", "B"))]
+    assert [item.id for item in multiple_choice(read_items(write("quiz.jsonl", rows)).items)] == ["1"]
+
+
+def test_setups_stay_apart_under_each_interface(write):
+    rows = [
+        f"a,{variant},{shots},{shots + seed},{50 + shots}" for variant in "pq" for shots in (0, 5) for seed in (1, 2)
+    ]
+    path = write("prompts.csv", "\n".join(["model,variant,shots,seed,score", *rows]))
+    read = open_study([path]).conditions(TransportOptions()).rows
+    assert sorted(read.select("model", "score").unique().rows()) == [("a (0-shot)", 50), ("a (5-shot)", 55)]
+
+
+@pytest.mark.parametrize(("levels", "main"), [(4, 0), (5, 2)])
+def test_the_middle_of_many_levels_is_the_main_number(write, levels, main):
+    headers, scores = ",".join(f"{2**n}k score" for n in range(levels)), ",".join(map(str, range(levels)))
+    for name in ("x.csv", "y.csv"):
+        write(name, "model,Score\na,1\n")
+    assert cells(read_scores([write("z.csv", f"model,{headers}\na,{scores}\n").parent]))["a", "z"] == main

@@ -20,6 +20,7 @@ from benchvalid.readers.mappings import RENAME, UnclearRoleError
 from benchvalid.readers.rows import outcomes
 from benchvalid.readers.scores.headers import Listed, non_score_reason
 from benchvalid.readers.scores.main_number import number_columns
+from benchvalid.readers.scores.setups import setup_cells
 from benchvalid.readers.scores.wide import A_LIST, read_wide
 from benchvalid.readers.tables import NoTableError, Table
 from benchvalid.readers.tables.table import MissingColumnError
@@ -132,6 +133,9 @@ class ConditionTable:
         table = self.table
         headers = self._roles()
         described = pl.DataFrame({role: self._read(role, header) for role, header in headers.items()})
+        if setups := setup_cells(table, headers.values()):
+            stated = (pl.lit(cells).replace("", None) for cells in setups.values())
+            described = described.with_columns(setup=pl.concat_str(stated, separator=", ", ignore_nulls=True))
         if self._interface is None:
             self._require_shortcut_alone(described, headers)
             described = described.with_columns(interface=pl.lit(familiar))

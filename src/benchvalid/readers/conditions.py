@@ -95,7 +95,7 @@ def _read_folder(
 
 def _with_candidates(rows: pl.DataFrame, findings: list[Finding]) -> pl.DataFrame:
     """A model that was run with different settings becomes a candidate for each, such as 'o3 (high)'."""
-    settings = [name for name in SETTINGS if name in rows and _separates_candidates(rows, name)]
+    settings = [name for name in (*SETTINGS, "setup") if name in rows and _separates_candidates(rows, name)]
     if not settings:
         return rows
     message = f"Rows of one model that differ in {listing(settings)} were read as different candidates."
@@ -111,6 +111,8 @@ def _separates_candidates(rows: pl.DataFrame, setting: str) -> bool:
     def varies_within(*keys: str) -> bool:
         return bool(rows.select((pl.col(setting).n_unique().over(keys) > 1).any()).item())
 
+    if setting == "setup":
+        return varies_within(*(key for key in _KEY if key != "repeat"))
     if _is_given(rows, "shortcut") or _is_given(rows, "item_family"):
         return varies_within(*_KEY)
     return varies_within("model", "task") and varies_within("interface", "task")

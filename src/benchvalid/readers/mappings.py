@@ -15,7 +15,8 @@ from benchvalid.readers.tables.table import MissingColumnError
 Read = TypeVar("Read")
 
 _MOST_TRIALS = 12
-"""Each trial reads the input again."""
+_MOST_CELLS = 30_000_000
+"""Each trial reads the input again, so a large table gets fewer."""
 _MOST_OFFERS = 4
 RENAME = "To mend the file, add that column or rename one."
 _UNTRIED = "Each column can also be named with --column ROLE=HEADER."
@@ -64,9 +65,10 @@ def offering_mappings(
         raise InputError(f"{unclear} {_UNTRIED}")
 
     trials = list(_worth_trying(unclear))
+    most = min(_MOST_TRIALS, 1 + _MOST_CELLS // (unclear.table.height * len(unclear.table.headers)))
     offers: dict[str, list[str]] = {}
     lack_another = 0
-    for role, header in trials[:_MOST_TRIALS]:
+    for role, header in trials[:most]:
         try:
             result = read({**columns, role: header})
         except MissingColumnError:
@@ -78,7 +80,7 @@ def offering_mappings(
                 offers.setdefault(role, []).append(column_flag(role, header))
     said = [f"To name the {role}, add {' or '.join(flags[:_MOST_OFFERS])}." for role, flags in offers.items()]
     # No one mapping can work where two columns are missing.
-    if len(trials) > _MOST_TRIALS or (not offers and 2 * lack_another > len(trials)):
+    if len(trials) > most or (not offers and 2 * lack_another > len(trials)):
         said.append(_UNTRIED)
     raise InputError(" ".join([unclear.problem, *said, unclear.remedy]))
 

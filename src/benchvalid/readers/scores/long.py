@@ -33,7 +33,7 @@ from benchvalid.readers.scores.headers import SUMMARY, Listed, non_score_reason
 from benchvalid.readers.scores.leaderboards import cites_reports, source_column
 from benchvalid.readers.scores.merge import ConflictError, Part
 from benchvalid.readers.scores.model_facts import model_facts
-from benchvalid.readers.scores.outputs import answer_and_key
+from benchvalid.readers.scores.outputs import answer_and_key, item_texts
 from benchvalid.readers.scores.overheads import overhead_in
 from benchvalid.readers.scores.path_names import PathNames, names_from_paths
 from benchvalid.readers.scores.records import Records, refuse_missed_column
@@ -182,6 +182,7 @@ def _typed_rows(
     if unused:
         message = f"{table.name}: these columns were not used: {listing(map(repr, unused), 12)}."
         findings.append(Finding("columns-unused", "info", table.name, message, "Map one with --column OURS=THEIRS."))
+    rows = rows.with_row_index("row").filter(kept)
     notes = Scores(
         (),
         (),
@@ -190,10 +191,11 @@ def _typed_rows(
         release_dates=dates,
         metrics=metrics,
         left_out=left_out,
+        texts=item_texts(table, rows),
         findings=(*table.findings, *findings),
         sources=(table.source,),
     )
-    return rows.with_row_index("row").filter(kept), notes
+    return rows, notes
 
 
 def _date_of_each_model(records: Records) -> str | None:

@@ -25,6 +25,7 @@ _WELL_FILLED = 0.8
 _CROWDED_TOP = 0.25
 """A column on which more than this share of rows have the top value tells few models apart."""
 _ROWS_TO_SEE_A_CEILING = 12
+_FEWEST_LEVELS = 5
 
 
 class Fit(IntEnum):
@@ -76,10 +77,15 @@ def best_fitting(headers: Sequence[str]) -> list[str]:
 
 
 def main_number(table: Table, headers: Sequence[str]) -> str:
-    """Of the headers that fit best, the first whose column is well filled and has no crowd at its top."""
+    """Of the headers that fit best, the first whose column is well filled and has no crowd at its top.
+
+    Of one score at many levels, such as lengths of context, the first is the easiest. So the middle one stands for all.
+    """
     fitting = best_fitting(headers)
     filled = {header: table.texts(header).count() for header in fitting}
     full = [header for header in fitting if filled[header] >= _WELL_FILLED * max(filled.values())]
+    if len(full) >= _FEWEST_LEVELS and len({re.sub(r"\d+[kKmM]?", "", header) for header in full}) == 1:
+        full = full[len(full) // 2 :]
     return next((header for header in full if not _has_ceiling(table, header)), full[0])
 
 

@@ -1,10 +1,14 @@
 """A file of one model's outputs: a row for each item, with its key and what the model answered."""
 
+from dataclasses import replace
+
 import polars as pl
 
+from benchvalid.core.items import Item
+from benchvalid.errors import InputError
 from benchvalid.readers.item_text import columns
 from benchvalid.readers.item_text.read import ItemReader
-from benchvalid.readers.roles import BENCHMARK, ITEM, LOOSE_ITEM, MODEL, REPEAT, SCORE
+from benchvalid.readers.roles import BENCHMARK, ITEM, LOOSE_ITEM, MODEL, REPEAT, SCORE, SETUP, SHOTS
 from benchvalid.readers.scores.answer_sheets import holds_letters, marked_answers, marked_letters, sheet_items
 from benchvalid.readers.scores.main_number import Fit, fit, number_columns
 from benchvalid.readers.tables import NoTableError, Table
@@ -24,7 +28,7 @@ def as_records(table: Table) -> Table:
         added |= _marks(reader)
     is_about_items = outputs or (columns.target_column(table) and table.find(*columns.QUESTION))
     if is_about_items and (added or table.find(*SCORE)) and not table.find(*ITEM, *LOOSE_ITEM):
-        added["item"] = _items(table)
+        added |= _items(table)
     if not added:
         return table
     kept = {header: table.texts(header) for header in table.headers if header not in map(table.find, added)}
@@ -81,10 +85,41 @@ def _marks(reader: ItemReader) -> dict[str, pl.Series]:
     return {column.name: column for column in marks.cast(pl.String)}
 
 
-def _items(table: Table) -> pl.Series:
-    """Each row's question, or failing that its position among its model's rows."""
+def _items(table: Table) -> dict[str, pl.Series]:
+    """Each row's item, so that files in another order still pair up, and its repeat if an item is asked again."""
     cells = {role: columns.cells(table, table.find(*headers)) for role, headers in _NAMING.items()}
-    names = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
-    if not names["question"].has_nulls() and not names.is_duplicated().any():
-        return names["question"]
-    return names.select(pl.int_range(pl.len()).over("model", "benchmark", "repeat").cast(pl.String)).to_series()
+    rows = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+    run = ["model", "benchmark", "repeat"]
+    position = pl.int_range(pl.len())
+    if rows["question"].has_nulls():
+        return {"item": rows.select(position.over(run).cast(pl.String)).to_series()}
+    # 'Which is true?' may head many items, which their passages or choices then tell apart.
+    parts = filter(None, (table.find(*columns.CONTEXT), table.find(*columns.CHOICES), *columns.choice_columns(table)))
+    rows = rows.with_columns(
+        whole=pl.concat_str("question", *map(table.texts, parts), separator=" ", ignore_nulls=True)
+    )
+    rows = rows.with_columns(
+        item=pl.when(pl.n_unique("whole").over("question") > 1).then("whole").otherwise("question")
+    )
+    if table.find(*REPEAT) or table.find(*SETUP, *SHOTS) or not rows.select(*run, "item").is_duplicated().any():
+        return {"item": rows["item"]}
+    return {"item": rows["item"], "repeat": rows.select(position.over(*run, "item").cast(pl.String)).to_series()}
+
+
+def item_texts(table: Table, rows: pl.DataFrame) -> dict[str, dict[str, Item]]:
+    """By benchmark, the multiple-choice items that the outputs spell out. `rows` has `row`, `benchmark` and `item`."""
+    has_choices = table.find(*columns.CHOICES) or columns.choice_columns(table)
+    if not (has_choices and table.find(*columns.QUESTION) and columns.target_column(table) and "item" in rows):
+        return {}
+    first = rows.drop_nulls("item").unique(["benchmark", "item"], keep="first", maintain_order=True)
+    once = table.derived(
+        {header: table.texts(header).gather(first["row"]) for header in table.headers}, first["row"].to_list()
+    )
+    try:
+        items = ItemReader(once).items()
+    except InputError:
+        return {}  # The scores are sound without the text, and `items --text` says what is wrong with it.
+    texts: dict[str, dict[str, Item]] = {}
+    for benchmark, name, item in zip(first["benchmark"], first["item"], items, strict=True):
+        texts.setdefault(benchmark, {})[name] = replace(item, id=name, metadata={})
+    return texts

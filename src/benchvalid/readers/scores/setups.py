@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 import polars as pl
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.runs import SLICE
 from benchvalid.core.text import listing, name_key
 from benchvalid.readers.model_like import looks_like_model
 from benchvalid.readers.roles import MODEL, NUMBERED_SETTINGS, SETUP, SHOTS, WORDED_SETTINGS
@@ -84,7 +85,7 @@ def with_setups_apart(rows: pl.DataFrame) -> tuple[pl.Series, list[Finding]]:
     rows = rows.with_columns(one_spelling(rows["model"]), one_spelling(rows["benchmark"]))
     run = ["model", "benchmark"]
     # A setting that changes only from item to item describes the items.
-    task = [*run, *(name for name in ("item", "scorer") if name in rows.columns)]
+    task = [*run, *(name for name in ("item", "scorer", SLICE) if name in rows.columns)]
     varies = {name: (pl.col(name).drop_nulls().n_unique().over(task) > 1) for name in settings}
     rows = _with_copies_stated(rows, settings).with_columns(**{f"{name}?": test for name, test in varies.items()})
     stated = {name: pl.col(name).replace("", None) for name in settings}

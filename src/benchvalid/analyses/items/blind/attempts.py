@@ -57,7 +57,8 @@ class Outcome(NamedTuple):
 
 
 def multiple_choice(items: Sequence[Item]) -> list[Item]:
-    return [item for item in items if item.key is not None and len(item.choices) > 1]
+    """Those with one right choice, for which chance is one over the number of choices."""
+    return [item for item in items if item.key is not None and len(item.choices) > 1 and not item.other_targets]
 
 
 class Kinship:
