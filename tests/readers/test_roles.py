@@ -57,6 +57,7 @@ OVERHEADS = [
     *("Total Cost ($)", "cost_per_correct", "$/task", "Price per 1M tokens", "HumanEval cost", "totalCostUSD"),
     *("avg_response_length", "Median code length (lines)", "MATH output tokens", "length", "token_count", "Wall (s)"),
     *("mean answer len", "Avg. # words", "AlpacaEval length", "GPQA (tokens)", "CO₂ cost (kg)", "mean_steps"),
+    *("TimeToFirstToken", "Inference Time (MMLU)", "time_gsm8k", "mmlu_speed", "gsm8k_sec", "Memory (GB)"),
 ]
 BENCHMARKS = [
     *("LongBench", "length_controlled_winrate", "AlpacaEval 2.0 (length-controlled)", "LC Win Rate", "TimeQA"),
@@ -409,10 +410,9 @@ def test_offers_for_other_kinds_of_file(write):
 
 def test_outputs_pair_up_by_their_questions_in_any_order(write):
     rows = [{"question": "Which?", "choices": [f"x{n}", "y"], "answer": "A", "pred": "AB"[n > 0]} for n in range(3)]
-    write("alpha.jsonl", [*rows, rows[0]])
+    write("alpha.jsonl", rows)
     scores = opened(write("beta.jsonl", rows[::-1]).parent).scores()
     assert scores.items["study"].means().tolist() == [[1, 0, 0], [1, 0, 0]]
-    assert scores.items["study"].counts.tolist() == [[2, 1, 1], [1, 1, 1]]
     assert [scores.texts["study"][name].target for name in scores.items["study"].items] == ["x0", "x1", "x2"]
 
 
@@ -436,3 +436,63 @@ def test_the_middle_of_many_levels_is_the_main_number(write, levels, main):
     for name in ("x.csv", "y.csv"):
         write(name, "model,Score\na,1\n")
     assert cells(read_scores([write("z.csv", f"model,{headers}\na,{scores}\n").parent]))["a", "z"] == main
+
+
+@pytest.mark.parametrize(("value", "is_kept"), [(100, True), (101, False)])
+def test_the_values_tell_milliseconds_from_malay(read, value, is_kept):
+    assert ("mmlu_ms" in read(f"model,x,mmlu_ms\na,1,{value}\n").benchmarks) == is_kept
+
+
+def test_a_file_or_a_metric_may_name_an_overhead(write, read):
+    assert cells(read("model,metric,value\na,MMLU,1\na,latency,5\na,GSM8K,3\n")) == {
+        ("a", "MMLU"): 1,
+        ("a", "GSM8K"): 3,
+    }
+    files = [write(f"{name}.csv", "model,score\na,1\n") for name in ("mmlu", "latency", "quiz_with_cost")]
+    assert set(read_scores(files).benchmarks) == {"mmlu", "quiz_with_cost"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model,x\na,70 (0-shot)\na,86 (5-shot)\n",
+        "model,benchmark,checkpoint,seed,score\na,x,100,1,70\na,x,200,2,86\n",
+        "model,Score,Prompt,Source\na,70,direct,Paper\na,86,CoT,Paper\n",
+        "model,Score,Notes,Source\na,70,,Paper\na,86,with search,Paper\n",
+    ],
+)
+def test_setups_that_no_column_of_settings_gives(read, text):
+    assert sorted(cells(read(text)).values()) == [70, 86]
+
+
+@pytest.mark.parametrize("duplicates", ["refuse", "mean"])
+def test_setups_in_separate_wide_tables(write, duplicates):
+    tables = ("model,shots,x\na,0,70\n", "model,shots,x\na,5,86\n", "model,shots,y\na,8,50\n")
+    scores = read_scores([write(f"{n}.csv", text) for n, text in enumerate(tables)], duplicates=duplicates)
+    assert cells(scores) == {("a (0-shot)", "x"): 70, ("a (5-shot)", "x"): 86, ("a", "y"): 50}
+
+
+def test_options_that_are_each_marked(write):
+    options = [{"text": text, "correct": text != "y"} for text in "xyz"]
+    (item,) = read_items(write("quiz.jsonl", [{"question": "q", "options": options}])).items
+    assert (item.target, item.other_targets) == ("x", ("z",))
+
+
+@pytest.mark.parametrize(
+    ("text", "score"),
+    [
+        ("question,gold,response,judge_score\nq,4,four,7\nr,5,three,3\n", 5),
+        ("question,answer,model_answer\nq,4,4\nr,15,3\n", 0.5),
+    ],
+)
+def test_outputs_with_a_judges_score_or_a_whole_number(write, text, score):
+    files = [write(f"{name}.csv", text) for name in ("alpha", "beta")]
+    assert cells(opened(*files).scores()) == {("alpha", "study"): score, ("beta", "study"): score}
+
+
+def test_files_of_replies_to_the_same_questions_are_models(write):
+    rows = [{"question": f"q{n}", "answer": str(n), "response": f"It is {n}."} for n in range(4)]
+    files = [write(f"{name}.jsonl", rows) for name in ("alpha", "beta")]
+    for sources in (files, [files[0].parent]):
+        replies = open_study(sources, whole_replies=True).replies().replies
+        assert {(reply.model, reply.benchmark) for reply in replies} == {("alpha", "study"), ("beta", "study")}

@@ -23,7 +23,7 @@ _UNTRIED = "Each column can also be named with --column ROLE=HEADER."
 _FRACTION = r"^-?\d*\.\d+%?$"
 _WORDED = ("model", "judge", "scorer", "question", "first", "second")
 _SPOKEN_FOR = (
-    *("model", "benchmark", "item", "score", "repeat", "question", "choices", "target", "answer", "reply"),
+    *("model", "benchmark", "item", "score", "repeat", "question", "choices", "options", "target", "answer", "reply"),
     *("judge", "first", "second", "winner", "gold"),
 )
 _NEVER_FRACTIONS = ("item", "benchmark", "repeat")

@@ -3,6 +3,9 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
+
+import polars as pl
 
 from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.provenance import Source
@@ -13,9 +16,14 @@ from benchvalid.errors import InputError
 from benchvalid.readers import roles
 from benchvalid.readers.file_names import name_from_file
 from benchvalid.readers.item_text import choices_in, resolved_targets
-from benchvalid.readers.item_text.columns import target_column
+from benchvalid.readers.item_text.columns import output_columns, target_column
 from benchvalid.readers.item_text.targets import named_options
 from benchvalid.readers.mappings import offering_mappings
+from benchvalid.readers.scores.folders import as_folder, folder_contents
+from benchvalid.readers.scores.headers import Listed
+from benchvalid.readers.scores.path_names import PathNames, names_from_paths
+from benchvalid.readers.scores.records import Records
+from benchvalid.readers.streams import is_stream
 from benchvalid.readers.tables import Table, TableSource, read_table
 
 _STOPS = {
@@ -24,6 +32,7 @@ _STOPS = {
     "truncated": Outcome.TRUNCATED,
     "refused": Outcome.REFUSED,
 }
+_EXPECTED = ("model", "item", "reply", "target")
 _SYNONYMS = {
     "model": roles.MODEL,
     "benchmark": roles.BENCHMARK,
@@ -34,17 +43,60 @@ _SYNONYMS = {
 }
 
 
+def read_reply_files(
+    sources: Sequence[TableSource], columns: Mapping[str, str], findings: list[Finding], *, need_target: bool = True
+) -> list[tuple[list[Reply], Source]]:
+    """Each file's replies. Where several lack a model or a benchmark, their paths give the names, as for scores."""
+    files: list[TableSource] = []
+    for source in sources:
+        folder = as_folder(source)
+        files += (folder and folder_contents(folder).tables) or [source]
+    paths = [file for file in files if isinstance(file, Path) and not is_stream(file)]
+    names = _names_in_paths(paths, columns, findings) if len(paths) == len(files) > 1 else [None] * len(files)
+    return [
+        read_replies(file, columns, findings, need_target=need_target, from_path=from_path)
+        for file, from_path in zip(files, names, strict=True)
+    ]
+
+
+def _names_in_paths(
+    paths: Sequence[Path], columns: Mapping[str, str], findings: list[Finding]
+) -> list[PathNames | None]:
+    tables = {read_table(path, expect=_EXPECTED, columns=columns): path.absolute() for path in paths}
+    records = [
+        Records(table, "", _find(table, "model"), _find(table, "benchmark"), _find(table, "item")) for table in tables
+    ]
+    names, about_paths = names_from_paths(records, tables, Listed(()))
+    findings += about_paths
+    return [names.get(table) for table in tables]
+
+
 def read_replies(
-    source: TableSource, columns: Mapping[str, str], findings: list[Finding] | None = None, *, need_target: bool = True
+    source: TableSource,
+    columns: Mapping[str, str],
+    findings: list[Finding] | None = None,
+    *,
+    need_target: bool = True,
+    from_path: PathNames | None = None,
 ) -> tuple[list[Reply], Source]:
     """A row that is repeated whole counts once. What was taken for what is added to `findings`."""
-    return offering_mappings(partial(_read_replies, source, findings, need_target=need_target), [source], columns)
+    read = partial(_read_replies, source, findings, from_path, need_target=need_target)
+    return offering_mappings(read, [source], columns)
 
 
 def _read_replies(
-    source: TableSource, findings: list[Finding] | None, columns: Mapping[str, str], *, need_target: bool
+    source: TableSource,
+    findings: list[Finding] | None,
+    from_path: PathNames | None,
+    columns: Mapping[str, str],
+    *,
+    need_target: bool,
 ) -> tuple[list[Reply], Source]:
-    table = read_table(source, expect=("model", "item", "reply", "target"), columns=columns)
+    table = read_table(source, expect=_EXPECTED, columns=columns)
+    if from_path:
+        names = {role: name for role, name in vars(from_path).items() if name and not _find(table, role)}
+        given = {role: pl.repeat(name, table.height, eager=True) for role, name in names.items()}
+        table = table.derived({header: table.texts(header) for header in table.headers} | given, range(table.height))
     first_seen: dict[tuple[str, ...], tuple[int, Reply]] = {}
     for row, reply in enumerate(_replies_in(table, need_target=need_target)):
         if reply.choices and reply.target not in reply.choices:
@@ -68,6 +120,8 @@ def _find(table: Table, role: str) -> str | None:
     # Where replies have been scored, an `answer` is what was taken out of the reply.
     if role == "target" and header is None and not table.find(*roles.SCORE, "outcome"):
         return target_column(table)
+    if role == "reply" and header is None:
+        return next(iter(output_columns(table)), None)
     return header
 
 

@@ -74,7 +74,9 @@ EFFORT = ("effort", "reasoning_effort", "thinking_effort")
 CONFIGURATION = (SCAFFOLD, AGENT, TOOLS, EFFORT)
 """Rows of one model that differ in any of these are different candidates."""
 
-SHOTS = ("shots", "shot", "n_shots", "n_shot", "num_shots", "k_shot", "#_shots", "num_fewshot", "few_shot", "few_shots")
+SHOTS = tuple(
+    count + shots for count in ("", "n_", "num_", "k_", "#_") for shots in ("shots", "shot", "few_shot", "few_shots")
+)
 SETUP = ("setup", "setting", "eval_setting")
 NUMBERED_SETTINGS = ("temperature", "top_p", "max_tokens", "max_new_tokens", "thinking_budget", "reasoning_budget")
 WORDED_SETTINGS = (

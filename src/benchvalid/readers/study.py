@@ -31,7 +31,7 @@ from benchvalid.readers.logs import find_logs, gather, kind_of
 from benchvalid.readers.logs.replies import replies_of_logs
 from benchvalid.readers.logs.sample_rows import condition_rows, scorer_rows, scores_of_logs
 from benchvalid.readers.logs.walk import walk
-from benchvalid.readers.replies import merge_replies, read_replies
+from benchvalid.readers.replies import merge_replies, read_reply_files
 from benchvalid.readers.saved import RESULT, holds_replies, is_saved_result, read_saved
 from benchvalid.readers.scores import merge_scores, read_scores
 from benchvalid.readers.scores.rows import SeveralScorersError
@@ -134,7 +134,7 @@ class Study:
         """The study must have been opened with `whole_replies`."""
         found = Replies() if self.logs is None else replies_of_logs(self.logs)
         found.findings += self.findings
-        files = [read_replies(table, self.columns, found.findings, need_target=need_target) for table in self.tables]
+        files = read_reply_files(self.tables, self.columns, found.findings, need_target=need_target)
         logged = [(found.replies, found.sources[0])] if found.sources else []
         found.replies = merge_replies([*logged, *files])
         found.sources += [source for _, source in files]

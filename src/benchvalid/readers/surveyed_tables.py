@@ -22,6 +22,7 @@ from benchvalid.readers.judgements import is_pairwise
 from benchvalid.readers.nested_verdicts import with_a_row_per_verdict
 from benchvalid.readers.roles import MODEL
 from benchvalid.readers.scores import read_scores
+from benchvalid.readers.scores.outputs import UnscoredOutputsError
 from benchvalid.readers.scores.read import label_option
 from benchvalid.readers.tables import STANDARD_INPUT, NoTableError, Table, read_tables
 
@@ -141,7 +142,9 @@ class SurveyedTables:
         except InputError as error:
             file.format = None
             self.sources = [source for source in self.sources if source.name != file.name]
-            if isinstance(error, NoTableError):
+            if isinstance(error, UnscoredOutputsError):
+                file.status, file.note = FileStatus.SKIPPED, "replies without scores, for `benchvalid score`"
+            elif isinstance(error, NoTableError):
                 file.status, file.note = FileStatus.SKIPPED, "holds no table"
             elif not sure:
                 file.status, file.note = FileStatus.SKIPPED, f"not a log, and not read as a table: {error}"

@@ -11,6 +11,7 @@ from benchvalid.readers.item_text.columns import MOST_CHOICES
 from benchvalid.readers.item_text.literals import as_text, parse_literal
 from benchvalid.readers.tables import Table
 
+_MARKS = ("correct", "is_correct", "isCorrect")
 _LABEL = re.compile(r"\(?([A-Za-z]|\d{1,2})\)?")
 _LEADING_LETTER = re.compile(r"\(?([A-Z])(?:\) ?|[.:] )")
 _LETTER_ON_OWN_LINE = re.compile(r"^[ \t]*\(?([A-Z])(?:\) ?|[.:] )", re.MULTILINE)
@@ -72,7 +73,12 @@ def _from_list(values: Sequence[object]) -> Choices | None:
     if objects and len(objects) == len(values):
         written = [each.get("text", each.get("value")) for each in objects]
         labels = [each.get("label", each.get("key")) for each in objects]
-        return _labelled(written, labels) or _from_list([as_text(text) for text in written])
+        marks = [next((each[name] for name in _MARKS if name in each), None) for each in objects]
+        return (
+            marked_choices(written, marks)
+            or _labelled(written, labels)
+            or _from_list([as_text(text) for text in written])
+        )
     texts = _texts(values)
     return None if texts is None else Choices(texts)
 

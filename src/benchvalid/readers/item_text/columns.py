@@ -70,6 +70,8 @@ def target_column(table: Table) -> str | None:
     filled = {header: (~table.texts(header).is_in(_WITHHELD)).sum() for header in headers}
     if filled:
         return next(header for header in filled if 2 * filled[header] >= max(filled.values()))
+    if not table.find(*CHOICES) and (classes := table.find("labels")):
+        return classes
     # AQuA heads its key 'correct', which in other files says whether a model was right.
     header = table.find("correct")
     return header if header and table.texts(header).str.contains("^[A-Z]$").all() else None

@@ -39,7 +39,7 @@ _REASONS = {
     r"|(thinking|reasoning) budget",
     "a date": r"(\w+ )*(date|year|timestamp|cutoff)|released?|created( at)?|updated( at)?"
     r"|date (of )?(release|released|added|created|published|submitted|evaluated|updated|tested)",
-    COST_OR_SPEED: r"speed( per .*)?|(input|output) (per )?1[mk]( tokens)?",
+    COST_OR_SPEED: r"(input|output) (per )?1[mk]( tokens)?",
     "a count": r"n|count|votes|likes|downloads|hub|(\w+ )?seed|version|(n |num |k )?(few ?)?shots?"
     r"|(\w+ )?(samples|games)|(n|num|number of) (items|examples|questions)|\w+ n"
     r"|(n|num|number of) (wins|draws|ties|losses|battles|votes|total|tasks|runs|trials)( base)?|test cases",

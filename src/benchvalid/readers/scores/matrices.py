@@ -84,7 +84,7 @@ def read_matrix(table: Table, listed: Listed, duplicates: Duplicates = "refuse")
         table = table.transposed(label, [header for header in table.headers if header != label])
     else:
         label = label_column(table)
-    names, _, skipped = model_rows(table, label, keep_setups_apart=True)
+    names, _, skipped = model_rows(table, label)
     family, released = table.find(*FAMILY), table.find(*RELEASE_DATE)
     described = {family: AS_FAMILY, released: AS_DATE}
     described |= dict.fromkeys(configuration_columns(table, label).values(), AS_SETTING)

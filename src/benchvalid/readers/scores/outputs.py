@@ -8,27 +8,31 @@ from benchvalid.core.items import Item
 from benchvalid.errors import InputError
 from benchvalid.readers.item_text import columns
 from benchvalid.readers.item_text.read import ItemReader
-from benchvalid.readers.roles import BENCHMARK, ITEM, LOOSE_ITEM, MODEL, REPEAT, SCORE, SETUP, SHOTS
+from benchvalid.readers.mappings import UnclearRoleError
+from benchvalid.readers.roles import BENCHMARK, ITEM, LOOSE_ITEM, MODEL, REPEAT, SCORE
 from benchvalid.readers.scores.answer_sheets import holds_letters, marked_answers, marked_letters, sheet_items
-from benchvalid.readers.scores.main_number import Fit, fit, number_columns
+from benchvalid.readers.scores.main_number import Fit, best_fitting, fit, number_columns
 from benchvalid.readers.tables import NoTableError, Table
 
 _NEARLY_ALL = 0.9
 """With fewer bare letters or labels than this share, the outputs need a scorer that can read a sentence."""
+_WHOLE = r"^(0|-?[1-9]\d*)$"
 _NAMING = {"model": MODEL, "benchmark": BENCHMARK, "repeat": REPEAT, "question": columns.QUESTION}
+
+
+class UnscoredOutputsError(NoTableError):
+    """Replies that only a scorer can mark."""
 
 
 def as_records(table: Table) -> Table:
     """The outputs with the item and the score that they may lack. Any other table stays as it is."""
-    is_scored = bool(table.find(*SCORE)) or any(fit(header) is not Fit.UNKNOWN for header in number_columns(table))
-    outputs = columns.output_columns(table)
-    added: dict[str, pl.Series] = {}
+    outputs, question = columns.output_columns(table), table.find(*columns.QUESTION)
     reader = ItemReader(table)
-    if outputs and not is_scored:
-        added |= _marks(reader)
-    is_about_items = outputs or (columns.target_column(table) and table.find(*columns.QUESTION))
-    if is_about_items and (added or table.find(*SCORE)) and not table.find(*ITEM, *LOOSE_ITEM):
-        added |= _items(table)
+    added = _scores(reader) if outputs and not table.find(*SCORE) else {}
+    is_about_items = outputs or (columns.target_column(table) and question)
+    has_ids = table.find(*ITEM, *LOOSE_ITEM) not in (None, question)
+    if is_about_items and (added or table.find(*SCORE)) and not has_ids:
+        added["item"] = _items(table)
     if not added:
         return table
     kept = {header: table.texts(header) for header in table.headers if header not in map(table.find, added)}
@@ -65,18 +69,31 @@ def _labels(table: Table, header: str | None) -> pl.Series:
 
 
 def _holds_labels(table: Table, header: str) -> bool:
-    """Whether the keys are a few classes, and the outputs name them."""
+    """Whether the keys are a few classes, and the outputs name them, or both are whole numbers."""
     keys, given = _labels(table, columns.target_column(table)).drop_nulls(), _labels(table, header).drop_nulls()
+    if keys.str.contains(_WHOLE).all() and given.str.contains(_WHOLE).all():
+        return True
     return 2 * keys.n_unique() <= len(keys) and given.is_in(keys.implode()).sum() > _NEARLY_ALL * len(given)
 
 
-def _marks(reader: ItemReader) -> dict[str, pl.Series]:
+def _scores(reader: ItemReader) -> dict[str, pl.Series]:
+    """The column `score`, from a measure such as 'judge_score' or else from marking the outputs."""
     table = reader.table
     header, key = markable_output(table), columns.target_column(table)
+    taken = (key, *map(table.find, (*ITEM, *LOOSE_ITEM, *REPEAT)), *columns.output_columns(table))
+    numbers = number_columns(table, taken)
+    measures = [number for number in best_fitting(numbers) if fit(number) is not Fit.UNKNOWN]
+    candidates = measures if measures or header else numbers
+    if candidates and (table.find(*MODEL) or not table.find(*columns.QUESTION, *ITEM)):
+        return {}
+    if len(measures) == 1:
+        reader.note("columns-taken", f"read '{measures[0]}' as the score.")
+        return {"score": table.texts(measures[0])}
+    if candidates:
+        problem = f"{table.name} holds a model's outputs, and it is unclear which column holds the score."
+        raise UnclearRoleError(table, problem, {"score": candidates}, "If none does, use `benchvalid score`.")
     if header is None:
-        if number_columns(table, (key, *map(table.find, (*ITEM, *LOOSE_ITEM)), *columns.output_columns(table))):
-            return {}
-        raise NoTableError(f"{table.name} holds a model's outputs and no scores. `benchvalid score` can mark them.")
+        raise UnscoredOutputsError(f"{table.name} holds outputs and no scores. `benchvalid score` can mark them.")
     if _holds_labels(table, header):
         (marks,) = marked_answers(reader, {header: _labels(table, header)}, _labels(table, key))
     else:
@@ -85,25 +102,19 @@ def _marks(reader: ItemReader) -> dict[str, pl.Series]:
     return {column.name: column for column in marks.cast(pl.String)}
 
 
-def _items(table: Table) -> dict[str, pl.Series]:
-    """Each row's item, so that files in another order still pair up, and its repeat if an item is asked again."""
+def _items(table: Table) -> pl.Series:
+    """Each row's question, so that files in another order still pair up, or failing that its position."""
     cells = {role: columns.cells(table, table.find(*headers)) for role, headers in _NAMING.items()}
     rows = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
-    run = ["model", "benchmark", "repeat"]
-    position = pl.int_range(pl.len())
     if rows["question"].has_nulls():
-        return {"item": rows.select(position.over(run).cast(pl.String)).to_series()}
+        return rows.select(pl.int_range(pl.len()).over("model", "benchmark", "repeat").cast(pl.String)).to_series()
     # 'Which is true?' may head many items, which their passages or choices then tell apart.
     parts = filter(None, (table.find(*columns.CONTEXT), table.find(*columns.CHOICES), *columns.choice_columns(table)))
     rows = rows.with_columns(
         whole=pl.concat_str("question", *map(table.texts, parts), separator=" ", ignore_nulls=True)
     )
-    rows = rows.with_columns(
-        item=pl.when(pl.n_unique("whole").over("question") > 1).then("whole").otherwise("question")
-    )
-    if table.find(*REPEAT) or table.find(*SETUP, *SHOTS) or not rows.select(*run, "item").is_duplicated().any():
-        return {"item": rows["item"]}
-    return {"item": rows["item"], "repeat": rows.select(position.over(*run, "item").cast(pl.String)).to_series()}
+    is_shared = pl.n_unique("whole").over("question") > 1
+    return rows.select(pl.when(is_shared).then("whole").otherwise("question")).to_series()
 
 
 def item_texts(table: Table, rows: pl.DataFrame) -> dict[str, dict[str, Item]]:

@@ -2,6 +2,9 @@
 
 import re
 
+import numpy as np
+from numpy.typing import NDArray
+
 from benchvalid.readers.catalogue import lookup
 
 COST_OR_SPEED = "a cost or speed"
@@ -16,9 +19,8 @@ _ANYWHERE = {
           | latency | latencies | ttft | ttfb | tpot | throughput | tps | qps | duration | runtime | elapsed | walltime
           | wall\ ?clock | (milli)?seconds | secs | msec | (gpu|cpu)\ hours
           | (tok|toks|tokens?|requests?|samples?|it)\ (per\ )?(s|sec|second|min|minute)
-          | (?<!\bof\ )(?<!\babout\ )(?<!\bover\ )(?<!\bin\ )(?<!\breal\ )(?<!\band\ )
-            time(?=$|\ (s|ms|sec|min|mins|minutes|h|hours|per|to|taken|used|{_SUMMED})\b)
-          | ({_SUMMED}|{_STAGE})\ (speed|ms|sec|minutes|hours)
+          | time | speed | sec | minutes | energy\ (wh|j|use|used|per) | memory\ (gb|mb|use|usage)
+          | ({_SUMMED}|{_STAGE})\ (ms|hours)
         )\b""",
         re.VERBOSE,
     ),
@@ -27,7 +29,7 @@ _ANYWHERE = {
             lengths? | len | tokens | toks | verbosity
           | (token|word|char|character|line|step|turn)\ (counts?|usage|use)
           | ({_SUMMED}|{_STAGE})\ (token|words|chars|characters|lines|steps|turns|(tool\ |api\ )?calls)$
-          | (words|chars|characters|steps|turns|calls)\ per
+          | (words|chars|characters|steps|turns|calls)\ per | ^(words|chars|characters|turns)$
         )\b""",
         re.VERBOSE,
     ),
@@ -40,12 +42,16 @@ _NO_OVERHEAD = re.compile(
       | (controlled|adjusted|corrected|normali[sz]ed)\ (for|by)\ (length|cost)
       | (?<!per\ )\d+[km]?\ (tokens|length|len|seconds)         # a score at a fixed size
       | (length|len)\ \d+k?(?!\ ?(th|percentile))
-      | low\ (cost|latency) | time\ horizons?.*
+      | (of|about|over|in|real|and|space)\ time | test\ time\ (compute|scaling)
+      | time\ (series|zones?|travel|dial|aware|sensitive|reasoning|understanding|arithmetic|bench|qa|horizons?.*)
+      | speed\ (bench|qa|reading|run) | sec\ (bench|qa|eval|code|filings?) | (cyber|info|comp)\ sec
+      | low\ (cost|latency) | ernie\ speed                      # in the names of models
     )\b""",
     re.VERBOSE,
 )
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
-_UNIT_OF_TIME = re.compile(r"\s[(\[](s|sec|ms)[)\]]$")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z])(?=[A-Z][a-z])")
+_UNIT_OF_TIME = re.compile(r"\s[(\[](s|ms)[)\]]$")
+_MILLISECONDS = re.compile(r"[\W_]ms$", re.IGNORECASE)
 
 
 def overhead_in(header: str) -> str | None:
@@ -58,3 +64,8 @@ def overhead_in(header: str) -> str | None:
     known = reason and lookup(header)
     # The catalogue passes over notes in brackets that it does not understand.
     return None if known and overhead_in("".join(re.findall(r"\(.*?\)", header))) is None else reason
+
+
+def holds_milliseconds(header: str, values: NDArray[np.float64]) -> bool:
+    """'mmlu_ms' is a score in Malay, unless its values are too large for one."""
+    return bool(_MILLISECONDS.search(header) and (values > 100).any())

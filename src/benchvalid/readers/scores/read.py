@@ -30,7 +30,7 @@ from benchvalid.readers.scores.lookalikes import lookalike_findings
 from benchvalid.readers.scores.main_number import number_columns
 from benchvalid.readers.scores.matrices import is_matrix, read_matrix
 from benchvalid.readers.scores.merge import Part, merge_parts
-from benchvalid.readers.scores.outputs import as_records
+from benchvalid.readers.scores.outputs import UnscoredOutputsError, as_records
 from benchvalid.readers.scores.records import Records, find_records
 from benchvalid.readers.scores.wide import read_wide
 from benchvalid.readers.tables import STANDARD_INPUT, NoTableError, Table, TableSource, read_tables
@@ -150,7 +150,7 @@ class _Reader:
             message = f"The columns of {listing(unsure)} were read as benchmarks, not items."
             remedy = "If they are items, name the folder 'items'."
             self.findings.append(Finding("folder-of-tables", "warning", unsure[0], message, remedy))
-        parts = [*self.parts, *(read_wide(table, self.listed, self.duplicates) for table in wide)]
+        parts = [*self.parts, *(read_wide(table, self.listed, self.duplicates, wide) for table in wide)]
         if self.long or leaderboards:
             in_order = sorted(leaderboards, key=lambda records: records.table.name)
             parts += read_long([*self.long, *in_order], self.paths, self.listed, scorer, self.duplicates)
@@ -167,6 +167,9 @@ class _Reader:
         for path in paths:
             try:
                 tables = self._score_tables(path, path.relative_to(root).as_posix())
+            except UnscoredOutputsError as error:
+                self.findings.append(Finding("outputs-unscored", "warning", path.name, str(error)))
+                continue
             except NoTableError:
                 without_scores.append(path)
                 continue
@@ -240,7 +243,7 @@ def label_option(table: Table) -> str | None:
 def _no_scores(scores: Scores, findings: Sequence[Finding], listed: Collection[str]) -> InputError:
     where = listing(source.name for source in scores.sources) or "The input"
     seen = listing((f"'{header}' ({reason})" for header, reason in scores.left_out.items()), 8)
-    details = [f"{finding.message} {finding.remedy}" for finding in findings]
+    details = [f"{finding.message} {finding.remedy}".strip() for finding in findings]
     if seen:
         details.insert(0, f"Left out: {seen}.")
     remedy = (

@@ -71,6 +71,9 @@ def _naming_columns(table: Table, score: str | None, listed: Listed) -> tuple[st
         benchmark, item = item, None
     if score is None:
         return model, benchmark, item
+    measure = table.find("metric")
+    if measure and not benchmark and _holds_benchmarks(table, measure, listed):
+        benchmark = measure
     group = _grouping_name(table, item)
     if group and not benchmark and _holds_benchmarks(table, group, listed):
         return model, group, item

@@ -10,7 +10,9 @@ from benchvalid.core.findings import Finding
 from benchvalid.core.runs import SLICE
 from benchvalid.core.text import listing, name_key
 from benchvalid.readers.model_like import looks_like_model
-from benchvalid.readers.roles import MODEL, NUMBERED_SETTINGS, SETUP, SHOTS, WORDED_SETTINGS
+from benchvalid.readers.roles import ITEM, MODEL, NUMBERED_SETTINGS, REPEAT, SETUP, SHOTS, WORDED_SETTINGS
+from benchvalid.readers.scores.candidates import model_column
+from benchvalid.readers.scores.main_number import number_columns
 from benchvalid.readers.tables import Table, one_spelling
 from benchvalid.readers.tables.numbers import is_missing
 
@@ -23,8 +25,13 @@ _UNSTATED = "setup not stated"
 _SHOTS = "setup.shots"
 _LONGEST_SETTING = 60
 """A column with longer text holds prompts or a model's reasoning."""
+_MOST_NOTES = 100
+_VARIANTS = ("prompt", "prompt_variant", "template", "variant", "checkpoint", "revision", "step")
+"""A user may average over these with `--duplicates`. They are setups only where rows would be averaged unasked."""
+_REMARKS = ("notes", "note", "comment", "comments", "remarks")
 _SHOTS_IN_A_NOTE = r"(?i)\b(\d+|zero|one|two|three|five|few)[- ]?shot"
 _IN_DIGITS = {"zero": "0", "one": "1", "two": "2", "three": "3", "five": "5"}
+_IN_DIGITS |= {"no": "0", "false": "0", "yes": "few", "true": "few"}
 _SWITCH = {"true": "", "yes": "", "on": "", "false": "no ", "no": "no ", "off": "no ", "none": "no "}
 
 
@@ -32,6 +39,8 @@ def setup_columns(table: Table, taken: Collection[str | None]) -> dict[str, str]
     """The header of each setting, by our name. Numbers under a header such as 'Reasoning' are scores instead."""
     found = {names[0]: table.find(*names) for names in (SHOTS, SETUP)}
     found |= {name: table.find(name) for name in NUMBERED_SETTINGS}
+    if table.find(*REPEAT) and not table.find(*ITEM, "id", "question"):
+        found |= {name: table.find(name) for name in _VARIANTS}
     for name in WORDED_SETTINGS:
         header = table.find(name)
         if header and table.numeric_share(header) == 0 and _is_brief(table.texts(header)):
@@ -151,24 +160,67 @@ def _unlike_shots_findings(rows: pl.DataFrame) -> list[Finding]:
     return [Finding("shots-differ", "warning", "scores", message, "To compare like with like, keep one setup's rows.")]
 
 
-def with_namesakes_apart(table: Table, rows: pl.DataFrame, source: str) -> pl.Series:
-    """The `model` column, where one `source` scores several systems that the table files under one model.
+def rows_with_setups_apart(
+    table: Table, label: str, names: pl.Series, peers: Sequence[Table]
+) -> tuple[pl.Series, list[Finding]]:
+    """The `names` of a wide table's rows. The `peers` are other wide tables, which may repeat a model."""
+    is_repeated = names.is_duplicated() & names.is_not_null()
+    notes = [header for header in table.headers[:_MOST_NOTES] if header != label and is_repeated.any()]
+    setups = setup_cells(table, [label], notes)
+    if not setups:
+        return names, []
+    own = pl.DataFrame({"model": names, **setups})
+    if is_repeated.any():
+        # Rows that fill different columns are one candidate, as when each benchmark has its own number of shots.
+        may_part = _share_a_benchmark(table, label, names) | ~is_repeated
+        own = own.with_columns(pl.when(may_part).then(name).alias(name) for name in setups)
+    frames = [own]
+    for peer in peers:
+        model = model_column(peer)
+        if peer is table or model is None or not (elsewhere := setup_cells(peer, [model])):
+            continue
+        if set(map(name_key, _measures(peer, model))) & set(map(name_key, _measures(table, label))):
+            frames.append(pl.DataFrame({"model": peer.texts(model), **elsewhere}))
+    names, findings = with_setups_apart(pl.concat(frames, how="diagonal").with_columns(benchmark=pl.lit(table.name)))
+    return names.head(table.height), findings
 
-    Another column then names them, as 'sonnet' and 'sonnet-thinking'. The name most like the model's stays plain.
-    """
+
+def _measures(table: Table, label: str) -> list[str]:
+    return number_columns(table, (label, *setup_columns(table, [label]).values()))
+
+
+def _share_a_benchmark(table: Table, label: str, names: pl.Series) -> pl.Series:
+    """For each row, whether its model has two scores in some column."""
+    shared = pl.repeat(False, table.height, eager=True)
+    for header in _measures(table, label) or table.headers:
+        scored = names.filter(~is_missing(table.texts(header)))
+        shared |= names.is_in(scored.filter(scored.is_duplicated()).implode()).fill_null(False)
+    return shared
+
+
+def with_namesakes_apart(table: Table, rows: pl.DataFrame, source: str) -> pl.Series:
+    """The `model` column, where one `source` gives a model several scores and a name or a remark says why."""
     reports = rows.select("model", "score", SETTINGS, source=table.texts(source))
     report = [name for name in reports.columns if name != "score"]
     models: list[str | None] = rows["model"].to_list()
-    for header in filter(None, map(table.find, ("name", *MODEL, "id"))):
-        named = reports.with_columns(model=pl.Series(models, dtype=pl.String), name=one_spelling(table.texts(header)))
-        named = named.with_row_index().drop_nulls(["model", "score", "name"])
-        for group in named.filter(pl.col("score").n_unique().over(report) > 1).partition_by(report):
-            model, names = group["model"][0], group["name"].to_list()
-            if header == table.find("id") and not all(map(looks_like_model, names)):
+    naming = [header for header in map(table.find, ("name", *MODEL, "id")) if header]
+    remarks = [header for header in map(table.find, (*_VARIANTS, *_REMARKS)) if header]
+    for header in naming + remarks:
+        texts = one_spelling(table.texts(header))
+        named = reports.with_columns(model=pl.Series(models, dtype=pl.String), name=texts).with_row_index()
+        named = named.drop_nulls(["model", "score"]).filter(pl.col("score").n_unique().over(report) > 1)
+        for group in named.partition_by(report):
+            model, names = group["model"][0], group["name"].unique().sort()
+            is_opaque = header == table.find("id") and not all(map(looks_like_model, names.drop_nulls()))
+            if len(names) == 1 or is_opaque or not _is_brief(names):
                 continue
-            likeness = {name: SequenceMatcher(None, name_key(name), name_key(model)).ratio() for name in sorted(names)}
-            own = max(likeness, key=likeness.__getitem__)
-            own_scores = group.filter(pl.col("name") == own)["score"]
+            own = None if header in remarks else _most_like(model, names.drop_nulls().to_list())
+            own_scores = group.filter(pl.col("name").eq_missing(pl.lit(own, pl.String)))["score"]
             for row, name, score in group.select("index", "name", "score").iter_rows():
-                models[row] = model if score in own_scores else f"{model} ({name})"
+                models[row] = model if name is None or score in own_scores else f"{model} ({name})"
     return pl.Series("model", models, dtype=pl.String)
+
+
+def _most_like(model: str, names: Sequence[str]) -> str:
+    """Of 'sonnet' and 'sonnet-thinking', the one that is the model itself."""
+    return max(names, key=lambda name: SequenceMatcher(None, name_key(name), name_key(model)).ratio())

@@ -39,12 +39,18 @@ from benchvalid.readers.scores.headers import (
 from benchvalid.readers.scores.main_number import names_only_a_metric, number_columns
 from benchvalid.readers.scores.merge import ConflictError, Part, conflict, differ
 from benchvalid.readers.scores.model_facts import model_facts
+from benchvalid.readers.scores.overheads import COST_OR_SPEED, holds_milliseconds
 from benchvalid.readers.scores.records import refuse_missed_column
 from benchvalid.readers.scores.reruns import settled
-from benchvalid.readers.scores.setups import PICK_ONE, setup_cells, setup_columns, with_setups_apart
+from benchvalid.readers.scores.setups import (
+    PICK_ONE,
+    rows_with_setups_apart,
+    setup_cells,
+    setup_columns,
+    with_setups_apart,
+)
 from benchvalid.readers.scores.statements import Statement, column_statement, metric_from, statements
 from benchvalid.readers.tables import Table
-from benchvalid.readers.tables.numbers import is_missing
 
 _SAMPLE = 60
 _MOST_HEADERS = 0.5
@@ -54,7 +60,8 @@ _LIST_OF_NUMBERS = r"^\[\s*-?\.?\d[\d\s.,eE+-]*\]$"
 A_LIST = "a list of numbers in each cell, where each number needs a row or a column of its own"
 
 
-def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -> Part:
+def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse", peers: Sequence[Table] = ()) -> Part:
+    """`peers` are the other wide tables, in which a model may have another setup."""
     label = label_column(table)
     findings: list[Finding] = []
     left_out: dict[str, str] = {}
@@ -72,7 +79,7 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse") -
         remedy = "If those are benchmarks, head the column 'benchmark'. For another column use --column model=HEADER."
         findings.append(Finding("model-column-guessed", "warning", table.name, message, remedy))
 
-    names, rows, skipped = model_rows(table, label, keep_setups_apart=duplicates not in PICK_ONE)
+    names, rows, skipped = model_rows(table, label, peers, keep_setups_apart=duplicates not in PICK_ONE)
     family = _unless_listed(table.find(*FAMILY), listed)
     released = _unless_listed(table.find(*RELEASE_DATE, "date"), listed)
     described = {label: "", family: AS_FAMILY, released: AS_DATE}
@@ -188,7 +195,7 @@ def _score_columns(
         reason = described[header] if header in described else _left_out_reason(table, header, listed)
         if reason is None:
             values = table.numbers(header, rows=names.is_not_null()).to_numpy()
-            reason = None if header in listed or lookup(header) else _reason_in_values(values[rows])
+            reason = None if header in listed or lookup(header) else _reason_in_values(header, values[rows])
             if reason is None:
                 columns[header] = values
         if reason:
@@ -218,32 +225,17 @@ def label_column(table: Table) -> str:
 
 
 def model_rows(
-    table: Table, label: str, *, keep_setups_apart: bool
+    table: Table, label: str, peers: Sequence[Table] = (), *, keep_setups_apart: bool = True
 ) -> tuple[pl.Series, NDArray[np.intp], tuple[Finding, ...]]:
     """The candidates' names, null on rows such as 'Average'; the other rows' indices; and what was done."""
     names, findings = model_names(table, label)
     headers = configuration_columns(table, label)
     settings = {role: configuration_cells(table, role, header) for role, header in headers.items()}
     names, split = as_candidates(pl.DataFrame({"model": names, **settings}), table.name)
-    if keep_setups_apart and (setups := setup_cells(table, [label])):
-        rows = pl.DataFrame({"model": names, "benchmark": table.name, **setups})
-        # Rows that fill different columns are one candidate, as when each benchmark has its own number of shots.
-        apart = _share_a_benchmark(table, label, names)
-        rows = rows.with_columns(pl.when(apart | names.is_unique()).then(name).alias(name) for name in setups)
-        names, about_setups = with_setups_apart(rows)
+    if keep_setups_apart:
+        names, about_setups = rows_with_setups_apart(table, label, names, peers)
         split += about_setups
     return names, np.flatnonzero(names.is_not_null().to_numpy()), (*findings, *split)
-
-
-def _share_a_benchmark(table: Table, label: str, names: pl.Series) -> pl.Series:
-    """For each row, whether its model has two scores in some column."""
-    shared = pl.repeat(False, table.height, eager=True)
-    if names.is_unique().all():
-        return shared
-    for header in number_columns(table, (label, *setup_columns(table, [label]).values())) or table.headers:
-        scored = names.filter(~is_missing(table.texts(header)))
-        shared |= names.is_in(scored.filter(scored.is_duplicated()).implode()).fill_null(False)
-    return shared
 
 
 def one_row_each(
@@ -340,7 +332,9 @@ def _average_of_the_rest(columns: dict[str, NDArray[np.float64]]) -> str | None:
     return fitting[0] if len(fitting) == 1 and lookup(fitting[0]) is None else None
 
 
-def _reason_in_values(values: NDArray[np.float64]) -> str | None:
+def _reason_in_values(header: str, values: NDArray[np.float64]) -> str | None:
+    if holds_milliseconds(header, values):
+        return COST_OR_SPEED
     present = values[~np.isnan(values)]
     if len(present) >= 10:  # fewer whole-number scores could be a shuffled 1, 2, 3 by chance
         present = np.sort(present)
