@@ -232,11 +232,11 @@ def _benchmarks(
     left_out = {}
     for name in written:
         reason = non_score_reason(listed.name(name)) if records.benchmark else None
-        if records.leaderboard and name.isalpha():  # latency.csv, and not results_with_latency.csv
-            reason = overhead_in(name)
         # A task may be called 'count-dataset-tokens'. Its scores of 0 and 1 show that it is one.
         if reason and overhead_in(name) and is_right_or_wrong(table, records.score, names == name):
             reason = None
+        if records.leaderboard and name.isalpha():  # latency.csv, and not results_with_latency.csv
+            reason = overhead_in(name)
         if name not in listed and (reason or listed):
             left_out[name] = reason or NOT_LISTED
     benchmarks = names.replace({name: None if name in left_out else listed.name(name) for name in written})
