@@ -4,7 +4,7 @@ TORCH ?= 2.13.0
 BIN := $(VENV)/bin
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-slow test-models test-wheel docs lint mutate reference calibrate bench clean
+.PHONY: demo test test-slow test-models test-oldest test-wheel docs lint mutate reference calibrate bench clean
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -37,11 +37,22 @@ test-slow: $(VENV)/.installed-dev
 
 $(VENV)/.installed-models: $(VENV)/.installed-dev
 	$(BIN)/python -m pip install --quiet "torch==$(TORCH)"
-	$(BIN)/python -m pip install --quiet --editable ".[inspect,local]" "transformers[serving]" requests
+	$(BIN)/python -m pip install --quiet --editable ".[inspect,local]" "transformers[serving]" anthropic requests
 	touch $@
 
 test-models: $(VENV)/.installed-models
 	$(BIN)/pytest tests_models
+
+# The lower bounds of the extra 'inspect', as exact versions.
+OLDEST := $(shell sed -n '/^inspect = /{s/.*\[//; s/[]",]//g; s/>=/==/g; p;}' pyproject.toml)
+
+$(VENV)/oldest/.installed: pyproject.toml | $(BIN)/python
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile --editable . $(OLDEST) anthropic pytest
+	touch $@
+
+test-oldest: $(VENV)/oldest/.installed
+	$(<D)/bin/pytest tests_models/test_hosted.py
 
 test-wheel: | $(BIN)/python
 	rm -rf dist && $(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .

@@ -168,6 +168,16 @@ def test_a_resumed_run_is_one_attempt_and_an_abandoned_one_counts(monkeypatch, f
     assert checked() == ("supported", ["in the evidence"])
 
 
+@pytest.mark.parametrize("failure", ["error", "wrong"])
+def test_a_fresh_run_is_another_attempt_even_in_the_store_of_an_unfinished_one(monkeypatch, failure):
+    lock()
+    monkeypatch.setenv("FAILS", failure)
+    run()
+    monkeypatch.delenv("FAILS")
+    run(fresh=True)
+    assert (checked()[0], len(checked()[1])) == ("several-attempts", 2)
+
+
 def test_audits_are_attempts_too():
     lock(names_experiment=False)
     for reply, uses in (("2", 1), ("2", 1), ("3", 2)):

@@ -102,6 +102,10 @@ def _forget_changed(wanted: Modules) -> None:
         return
     for name, (file, _) in _in_memory.items():
         sys.modules.pop(name, None)
+        # A folder without __init__.py stays imported, and would hand out the old module.
+        package, _, child = name.rpartition(".")
+        if package in sys.modules and package not in _in_memory:
+            vars(sys.modules[package]).pop(child, None)
         _drop_bytecode(file)
     _in_memory.clear()
     _code.clear()

@@ -102,6 +102,8 @@ class Route:
     login: str = ""
     is_own: bool = True
     """Whether the provider's usual credentials may go there."""
+    usual_keys: tuple[str, ...] = ()
+    """The variables that hold them."""
     why_no_key: str = ""
     """How to get a key to this server, for one that is denied the usual key."""
 
@@ -143,7 +145,7 @@ def route_to(candidate: Candidate) -> Route:
     variable = named or (_first_set(provider.keys) if is_own and not login else None)
     remedy = f"Name its key's variable in api_key_env, or set {provider.addresses[0]} to its address."
     why_no_key = "" if is_own or named else exposure or remedy
-    return Route(_inspect_name(candidate, url), host, url, variable, login, is_own, why_no_key)
+    return Route(_inspect_name(candidate, url), host, url, variable, login, is_own, provider.keys, why_no_key)
 
 
 def _provider_name(candidate: Candidate) -> str:

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import threading
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
@@ -63,10 +64,16 @@ class Model:
 
     def start(self) -> None:
         own, route, key = self._candidate, self._route, self._key()
+        # Some releases of Inspect prefer a token in the environment to the key that they are given.
+        hidden = {name: os.environ.pop(name) for name in route.usual_keys if key and name in os.environ}
         try:
             model = get_model(route.model, base_url=route.url, api_key=key, memoize=False, **own.arguments)
         except Exception as error:
             raise InputError(f"{own.name}: Inspect cannot use '{own.model}': {' '.join(str(error).split())}") from error
+        finally:
+            os.environ.update(hidden)
+        # The client complains of content that is a list, which is read here all the same.
+        warnings.filterwarnings("ignore", r"(?s)Pydantic serializer warnings.*field_name='content'")
         # The layer above this one retries on its own schedule, and files long errors away as attachments.
         self._api = model.api
         # A loop in a thread of its own also works inside a notebook's.

@@ -6,6 +6,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from benchvalid.core.results.design import Part
+from benchvalid.core.words import length_in_words
 from benchvalid.runner.design.choices import Choice
 from benchvalid.runner.variants.prompts import Fields
 
@@ -72,7 +73,7 @@ def choose_scorer(items: Sequence[Fields], given: str | None) -> Choice:
         return _scorer("number", "Every right answer is a number.")
     if numbers > MOST or fmean(bool(_LATEX.search(target)) for target in targets) >= _LEAST_SHARE_OF_LATEX:
         return _scorer("math", "The right answers are mathematical, and not all are plain numbers.")
-    if median(len(target.split()) for target in targets) <= _MOST_WORDS_TO_MATCH_EXACTLY:
+    if median(length_in_words(target) for target in targets) <= _MOST_WORDS_TO_MATCH_EXACTLY:
         return _scorer("exact", "The right answers are short texts.")
     reason = "The right answers are too long to match exactly. Shared words are a rough guide; a judge does better."
     return _scorer("f1", reason)
