@@ -37,7 +37,7 @@ test-slow: $(VENV)/.installed-dev
 
 $(VENV)/.installed-models: $(VENV)/.installed-dev
 	$(BIN)/python -m pip install --quiet "torch==$(TORCH)"
-	$(BIN)/python -m pip install --quiet --editable ".[inspect,local]" "transformers[serving]" anthropic requests
+	$(BIN)/python -m pip install --quiet --editable ".[inspect,local]" "transformers[serving]" anthropic google-genai requests
 	touch $@
 
 test-models: $(VENV)/.installed-models

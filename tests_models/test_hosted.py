@@ -261,6 +261,16 @@ def test_a_redirect_is_followed_only_within_one_server(run, serve, model, monkey
     assert outcome(run(lambda request: moves.pop() if moves else either(request), model=model)[0]) == "correct"
 
 
+def test_googles_key_follows_no_redirect(run, serve, monkeypatch):
+    pytest.importorskip("google.genai")
+    monkeypatch.setenv("MINE", SECRET)
+    other, model = serve(), 'backend = "inspect"\nmodel = "google/gemini-2.5-flash"'
+    result, requests = run(in_turn((307, "", {"Location": other.url})), 'api_key_env = "MINE"', model)
+    assert (outcome(result), len(requests), other.requests) == ("errored", 1, [])
+    choice = {"content": {"role": "model", "parts": [{"text": "4"}]}, "finishReason": "STOP"}
+    assert outcome(run(in_turn((200, {"candidates": [choice]})), model=model)[0]) == "correct"
+
+
 @pytest.mark.parametrize(
     "message",
     [
@@ -468,5 +478,5 @@ def test_ctrl_c_says_what_it_waits_for_and_starts_no_new_call(server, presses, k
             released.set()
             process.kill()
     assert "Waiting for 3 calls to org/m" in said
-    assert (process.returncode, "Traceback" in complaint) == (130, False)
+    assert (process.returncode, complaint.strip()) == (130, "Error: Interrupted.")
     assert (len(server.requests), stored()) == (3, kept)

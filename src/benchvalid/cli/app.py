@@ -21,6 +21,7 @@ app = App(
     name="benchvalid",
     help="Does this AI benchmark score mean what its label says?",
     help_format="plaintext",
+    suppress_keyboard_interrupt=False,
     default_parameter=Parameter(negative=()),
 )
 

@@ -6,10 +6,11 @@ import json
 import os
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,8 @@ class Model:
         warnings.filterwarnings("ignore", r"(?s)Pydantic serializer warnings.*field_name='content'")
         # The layer above this one retries on its own schedule, and files long errors away as attachments.
         self._api = model.api
+        if route.model.startswith("google/"):
+            self._api.model_client = partial(_google_client_without_redirects, self._api.model_client)
         # A loop in a thread of its own also works inside a notebook's.
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -181,7 +184,9 @@ class Model:
             return wire.Failure(f"no reply came in {self._candidate.timeout} seconds", may_pass=True)
         body = getattr(error, "body", None)
         message = wire.message_in(body) if body else f"{type(error).__name__}: {error}"
-        return wire.Failure(message, getattr(error, "status_code", None), bool(self._api.should_retry(error)), body)
+        status = getattr(error, "status_code", None) or getattr(error, "code", None)
+        may_pass = bool(self._api.should_retry(error))
+        return wire.Failure(message, status if isinstance(status, int) else None, may_pass, body)
 
     def _failed(self, failure: wire.Failure, output: Any, settings: Mapping[str, Any]) -> Response:
         """Raises where the call is worth another try, and where no other call could succeed."""
@@ -202,6 +207,15 @@ class Model:
             headers = getattr(getattr(output, "response", None), "headers", None)
             raise TryAgain(reason, wire.seconds_to_wait(headers or {}))
         return Response(error=reason)
+
+
+def _google_client_without_redirects(make: Callable[[Any], Any], options: Any = None) -> Any:
+    """Google's client is made anew for each call, and would take its key wherever a redirect points."""
+    if options is not None:
+        # It uses aiohttp or httpx, and each has its own word for this.
+        refusal = {"allow_redirects": False, "follow_redirects": False}
+        options.async_client_args = (options.async_client_args or {}) | refusal
+    return make(options)
 
 
 async def _drop_account_headers(request: Any) -> None:
