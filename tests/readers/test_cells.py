@@ -269,12 +269,13 @@ def test_errors_hidden_rows_merged_names_and_raised_digits(tmp_path):
         ["model", "task", "x"], ["a", "p", noted], [None, "q", "#DIV/0!"], ["b", "p", "#N/A"], ["b", "q", 3]
     )
     book.active.merge_cells("A2:A3")
-    book.active.row_dimensions[5].hidden = True
+    book.active.row_dimensions[5].hidden = book.active.column_dimensions["C"].hidden = True
     table = read_table(saved(book, tmp_path))
     assert table.names("model").to_list() == ["a", "a", "b", "b"]
     assert table.numbers("x").to_list() == [92, None, None, 3]
-    assert codes(table) == {"error-cells", "hidden-rows", "annotated-cells"}
+    assert codes(table) == {"error-cells", "hidden-cells", "annotated-cells"}
     assert "C3 (#DIV/0!) was" in table.findings[0].message
+    assert "row 5 and the column of C1" in table.findings[1].message
 
 
 def test_an_opendocument_sheet_is_read_like_an_excel_one(tmp_path):

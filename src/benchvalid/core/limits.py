@@ -30,8 +30,9 @@ MOST_EMPTY_WORKBOOK_CELLS = 10_000_000
 MOST_DETAIL_ROWS = 5_000_000
 """Of a log's samples, where they are not read one at a time."""
 
-_COPIES_HELD, _BYTES_FOR_A_CELL = 3, 40
-"""What reading a table takes at the least, as measured."""
+_COPIES_HELD, _BYTES_FOR_A_CELL, _BYTES_FOR_A_ROW = 3, 40, 100
+"""About what reading a table of scores takes, as measured."""
+_SHARE_OF_ULIMIT = 0.4
 _CHUNK = 2**22
 _SPLIT = "Leave out what the audit does not need, or split the file."
 
@@ -89,13 +90,13 @@ def check_shape(rows: int, columns: int, written: int | None = None) -> None:
             f"its {rows:,} rows and {columns:,} columns leave more cells empty than the limit of "
             f"{MOST_EMPTY_CELLS:,}. Give every row the same columns."
         )
-    check_cells(cells)
+    check_cells(cells, rows)
 
 
-def check_cells(cells: int) -> None:
+def check_cells(cells: int, rows: int) -> None:
     if cells > MOST_CELLS:
         raise LimitError(f"it is over the limit of {MOST_CELLS:,} cells. {_SPLIT}")
-    _check_memory(_BYTES_FOR_A_CELL * cells)
+    _check_memory(_BYTES_FOR_A_CELL * cells + _BYTES_FOR_A_ROW * rows)
 
 
 def check_grid(place: str, models: int, columns: int, noun: str) -> None:
@@ -134,11 +135,11 @@ def _check_memory(needed: int) -> None:
 
 @cache
 def _memory() -> float:
-    """The machine's memory, or less under `ulimit`."""
+    """The machine's memory, or a share of what `ulimit` allows, since libraries reserve much that they never use."""
     if sys.platform == "win32":
         return math.inf
     import resource
 
     limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
     installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return min([installed, *(limit for limit in limits if limit != resource.RLIM_INFINITY)])
+    return min([installed, *(limit * _SHARE_OF_ULIMIT for limit in limits if limit != resource.RLIM_INFINITY)])

@@ -28,7 +28,8 @@ def read_delimited(content: bytes, name: str, expected: Collection[str]) -> Shee
         delimiter = _delimiter(content[:200_000].decode(errors="ignore"), expected)
     _check_width(content, delimiter.encode())
     if b'"' not in content:
-        check_cells(content.count(delimiter.encode()) + content.count(b"\n"))
+        rows = content.count(b"\n")
+        check_cells(content.count(delimiter.encode()) + rows, rows)
     quick = _parse_regular(content, delimiter) if len(content) > _LARGE else None
     sheet = quick or _parse_any(content.decode(), delimiter, name)
     return replace(sheet, written=lambda: _as_written(content.decode(), delimiter))

@@ -46,7 +46,7 @@ def check_parquet(file: IO[bytes], only: Collection[str] = ()) -> None:
         chunks = [chunk for group in groups for chunk in group]
         check_shape(footer[_ROWS], max(map(len, groups), default=0))
         check_size(sum(chunk[_UNPACKED_BYTES] for chunk in chunks))
-        check_cells(sum(chunk[_VALUES] for chunk in chunks))  # Each value in a list counts.
+        check_cells(sum(chunk[_VALUES] for chunk in chunks), footer[_ROWS])  # Each value in a list counts.
     except LimitError:
         raise
     except (LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:

@@ -36,7 +36,11 @@ class Workbook:
         if filled := self._plain_cells(self._parts[title]):
             return Survey(filled)
         survey, row = Survey(), 0
-        for tag, element in self._elements(self._parts[title], "row", "mergeCell"):
+        for tag, element in self._elements(self._parts[title], "row", "mergeCell", "col"):
+            if tag == "col":
+                if element.get("hidden") in _YES:
+                    survey.hidden_columns.append(range(int(element.attrib["min"]), int(element.attrib["max"]) + 1))
+                continue
             if tag == "mergeCell":
                 corners = element.attrib["ref"].split(":")
                 survey.merged.append((Cell.at(corners[0]), Cell.at(corners[-1])))

@@ -56,6 +56,7 @@ class Survey:
     merged: list[tuple[Cell, Cell]] = field(default_factory=list)
     hidden_rows: list[int] = field(default_factory=list)
     """Those that hold a value."""
+    hidden_columns: list[range] = field(default_factory=list)
 
     def note_value(self, cell: Cell) -> None:
         self.filled += 1

@@ -126,6 +126,10 @@ def _cautions(survey: Survey, place: str) -> Iterator[Finding]:
     if errors := [f"{cell} ({error})" for cell, error in survey.errors.items() if error != "#N/A"]:
         message = f"{place}: the error in {listing(errors)} was read as a missing value."
         yield Finding("error-cells", "warning", place, message, "Correct the formula, or leave the cell blank.")
-    if survey.hidden_rows:
-        message = f"{place}: hidden rows were read like the others ({listing(survey.hidden_rows)})."
-        yield Finding("hidden-rows", "warning", place, message, "Delete them if they are no part of the table.")
+    hidden = [f"row {row}" for row in survey.hidden_rows]
+    for number, top in survey.columns.items():
+        if any(number in columns for columns in survey.hidden_columns):
+            hidden.append(f"the column of {top}")
+    if hidden:
+        message = f"{place}: hidden cells were read like the others ({listing(hidden)})."
+        yield Finding("hidden-cells", "warning", place, message, "Delete them if they are no part of the table.")
