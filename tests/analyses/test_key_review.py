@@ -113,6 +113,14 @@ def test_without_options_a_key_must_look_like_the_others(keys, fits, misfit, wan
         benchvalid.items(rows, keys=keyed(q0=misfit))
 
 
+def test_a_keys_file_that_is_not_in_unicode_is_named(tmp_path):
+    keys = tmp_path / "keys.csv"
+    keys.write_text("item,target,note\nwrong,C,La réponse était déjà fausse à l'été\n", encoding="cp1252")
+    result = benchvalid.items(answered(QUIZ), keys=keys)
+    assert one(result, "summary")["keys_corrected"] == 1
+    assert any("keys.csv" in finding.message and "1252" in finding.message for finding in result.findings)
+
+
 def test_one_item_under_two_spellings_cannot_have_two_keys():
     with pytest.raises(benchvalid.InputError, match="different keys for one item"):
         benchvalid.items(answered(QUIZ), keys=keyed(wrong="C", WRONG="B"))

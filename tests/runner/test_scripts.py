@@ -1,10 +1,12 @@
 import json
 import unicodedata
+from dataclasses import replace
 
 import polars as pl
 import pytest
 
 import benchvalid
+from benchvalid.core.record import Record
 from benchvalid.core.replies import Reply
 from benchvalid.core.results.replies import Outcome
 from benchvalid.core.words import as_seen, length_in_words, words
@@ -204,3 +206,20 @@ def test_nor_one_inside_an_expression(reply, target, score):
 
 def test_a_number_in_a_refusal_is_no_answer_in_any_language():
     assert graded("number", "Das verstößt gegen Regel 4.", "4", stop=Outcome.REFUSED).outcome == "refused"
+
+
+@pytest.mark.parametrize(
+    ("schema", "answer", "target", "scorer", "doubted"),
+    [
+        (2, "दिन", "दान", "exact", True),
+        (3, "दिन", "दान", "exact", False),
+        (2, "café", "café", "exact", False),
+        (2, "4^{-30}", "2^{-60}", "math", True),
+        (2, "2^{2}", "4", "math", False),
+    ],
+)
+def test_grades_of_an_earlier_release_are_not_reused_in_silence(tmp_path, schema, answer, target, scorer, doubted):
+    rows = pl.DataFrame({"model": "m", "benchmark": "b", "item": ["1", "2"], "reply": answer, "target": target})
+    saved = benchvalid.score(rows, scorer=scorer).save(tmp_path, report=False) / "result.json"
+    saved.write_text(replace(Record.read(saved), schema=schema).to_json())
+    assert ("outdated-grades" in [finding.code for finding in benchvalid.items(tmp_path).findings]) == doubted

@@ -64,8 +64,9 @@ def items(
     inputs = [*(grid.scores.sources if grid else ()), *(file.source for file in (*scored, *unscored))]
     corrections = None
     if keys is not None:
-        corrections, origin = read_keys(keys, columns)
-        inputs.append(origin)
+        corrections, table = read_keys(keys, columns)
+        inputs.append(table.source)
+        study.findings += table.findings
     unreduced = unreduced_items(study.logs) if study.logs else None
     evidence = audit_items(
         grid, options, list(map(_text_of, scored)), corrections, list(map(_text_of, unscored)), unreduced
