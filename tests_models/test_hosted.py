@@ -22,6 +22,7 @@ from offline import offline  # noqa: F401
 from packaging.requirements import Requirement
 
 import benchvalid
+from benchvalid.cli import main
 from benchvalid.runner import calling
 
 OPENAI = 'backend = "openai"\nmodel = "org/m"'
@@ -442,6 +443,15 @@ def test_one_call_shows_whether_the_server_has_the_same_model(run, capsys):
     assert (changed.tables["scores"]["score"].to_list(), len(requests)) == ([0, 0, 0], 3)
     assert "has changed from 'm-may' to 'm-june'" in capsys.readouterr().err
     assert (stored(), stored("earlier_replies")) == (["5"] * 3, ["4"] * 3)
+
+
+def test_the_terminal_says_when_the_model_could_not_be_checked(run, server, capsys):
+    run(either, "retries = 0")
+    server.answer = in_turn(error(503, "The server is overloaded."))
+    assert main(["run", "e.toml", "--no-report"]) == 0
+    shown = capsys.readouterr().out
+    assert "reused 1 of 1 reply" in shown
+    assert "its server did not confirm the model" in shown
 
 
 def test_a_prompt_that_a_filter_blocks_is_no_other_model(run, server):

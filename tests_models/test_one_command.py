@@ -70,4 +70,5 @@ def test_through_a_server(file, server, capsys):
     calls, shown = len(server.requests), capsys.readouterr().out
     assert shown.index(f"It gets up to {calls} calls") < shown.index("Asking m")
     assert main(["run", "out/experiment.toml", "--no-report"]) == 0
-    assert len(server.requests) == calls
+    # The rerun makes one call, to check the server's model.
+    assert len(server.requests) == calls + 1

@@ -8,19 +8,18 @@ import ipaddress
 import os
 import urllib.request
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import SplitResult, urlsplit
 
 from benchvalid.core.options.candidate import Candidate
 from benchvalid.errors import InputError
 
-_OPENAI_KEY = "OPENAI_API_KEY"
 _ADDRESS_OF_ANY_PROVIDER = "INSPECT_EVAL_MODEL_BASE_URL"
 _IN_THIS_PROCESS = ("hf", "mockllm", "nnterp", "none", "transformer_lens")
 
 
 @dataclass(frozen=True)
-class _Provider:
+class Provider:
     host: str = ""
     """Blank where there is no one host."""
     keys: tuple[str, ...] = ()
@@ -32,58 +31,58 @@ class _Provider:
 
 
 _PROVIDERS = {
-    "anthropic": _Provider("api.anthropic.com", ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")),
-    "anthropic/azure": _Provider(
+    "anthropic": Provider("api.anthropic.com", ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")),
+    "anthropic/azure": Provider(
         keys=("AZUREAI_ANTHROPIC_API_KEY", "AZURE_ANTHROPIC_API_KEY"),
         addresses=("AZUREAI_ANTHROPIC_BASE_URL", "AZURE_ANTHROPIC_BASE_URL"),
     ),
-    "anthropic/bedrock": _Provider(addresses=("ANTHROPIC_BEDROCK_BASE_URL", "BEDROCK_ANTHROPIC_BASE_URL"), login="AWS"),
-    "anthropic/vertex": _Provider(
+    "anthropic/bedrock": Provider(addresses=("ANTHROPIC_BEDROCK_BASE_URL", "BEDROCK_ANTHROPIC_BASE_URL"), login="AWS"),
+    "anthropic/vertex": Provider(
         addresses=("ANTHROPIC_VERTEX_BASE_URL", "VERTEX_ANTHROPIC_BASE_URL"), login="Google Cloud"
     ),
-    "azureai": _Provider(
+    "azureai": Provider(
         keys=("AZURE_API_KEY", "AZUREAI_API_KEY"),
         addresses=("AZURE_ENDPOINT_URL", "AZUREAI_ENDPOINT_URL", "AZUREAI_BASE_URL"),
     ),
-    "bedrock": _Provider(login="AWS"),
-    "cloudflare": _Provider("api.cloudflare.com", ("CLOUDFLARE_API_KEY", "CLOUDFLARE_API_TOKEN")),
-    "deepseek": _Provider("api.deepseek.com"),
-    "fireworks": _Provider("api.fireworks.ai"),
-    "google": _Provider(
+    "bedrock": Provider(login="AWS"),
+    "cloudflare": Provider("api.cloudflare.com", ("CLOUDFLARE_API_KEY", "CLOUDFLARE_API_TOKEN")),
+    "deepseek": Provider("api.deepseek.com"),
+    "fireworks": Provider("api.fireworks.ai"),
+    "google": Provider(
         "generativelanguage.googleapis.com",
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         ("GOOGLE_BASE_URL", "GOOGLE_GEMINI_BASE_URL"),
     ),
-    "google/vertex": _Provider(addresses=("GOOGLE_VERTEX_BASE_URL", "VERTEX_BASE_URL"), login="Google Cloud"),
-    "grok": _Provider("api.x.ai", ("XAI_API_KEY", "GROK_API_KEY"), ("XAI_BASE_URL", "GROK_BASE_URL")),
-    "groq": _Provider("api.groq.com"),
-    "hf-inference-providers": _Provider("router.huggingface.co", ("HF_TOKEN",)),
-    "litellm-proxy": _Provider(
+    "google/vertex": Provider(addresses=("GOOGLE_VERTEX_BASE_URL", "VERTEX_BASE_URL"), login="Google Cloud"),
+    "grok": Provider("api.x.ai", ("XAI_API_KEY", "GROK_API_KEY"), ("XAI_BASE_URL", "GROK_BASE_URL")),
+    "groq": Provider("api.groq.com"),
+    "hf-inference-providers": Provider("router.huggingface.co", ("HF_TOKEN",)),
+    "litellm-proxy": Provider(
         keys=("LITELLM_PROXY_API_KEY", "LITELLM_API_KEY"),
         addresses=("LITELLM_PROXY_BASE_URL", "LITELLM_PROXY_API_BASE", "LITELLM_BASE_URL"),
     ),
-    "llama-cpp-python": _Provider("localhost:8000"),
-    "meta": _Provider("api.meta.ai", ("META_API_KEY", "MODEL_API_KEY")),
-    "mistral": _Provider("api.mistral.ai"),
-    "mistral/azure": _Provider(
+    "llama-cpp-python": Provider("localhost:8000"),
+    "meta": Provider("api.meta.ai", ("META_API_KEY", "MODEL_API_KEY")),
+    "mistral": Provider("api.mistral.ai"),
+    "mistral/azure": Provider(
         keys=("AZUREAI_MISTRAL_API_KEY", "AZURE_MISTRAL_API_KEY"),
         addresses=("AZUREAI_MISTRAL_BASE_URL", "AZURE_MISTRAL_BASE_URL"),
     ),
-    "moonshot": _Provider("api.moonshot.ai"),
-    "ollama": _Provider("localhost:11434"),
-    "openai": _Provider("api.openai.com"),
-    "openai/azure": _Provider(
+    "moonshot": Provider("api.moonshot.ai"),
+    "ollama": Provider("localhost:11434"),
+    "openai": Provider("api.openai.com"),
+    "openai/azure": Provider(
         keys=("AZUREAI_OPENAI_API_KEY", "AZURE_OPENAI_API_KEY"),
         addresses=("AZUREAI_OPENAI_BASE_URL", "AZURE_OPENAI_BASE_URL", "AZURE_OPENAI_ENDPOINT"),
     ),
-    "openai/bedrock": _Provider(addresses=("BEDROCK_OPENAI_BASE_URL", "AWS_BEDROCK_BASE_URL"), login="AWS"),
-    "openrouter": _Provider("openrouter.ai"),
-    "perplexity": _Provider("api.perplexity.ai"),
-    "sagemaker": _Provider(login="AWS"),
-    "sambanova": _Provider("api.sambanova.ai"),
-    "sglang": _Provider("localhost"),
-    "together": _Provider("api.together.xyz"),
-    "vllm": _Provider("localhost"),
+    "openai/bedrock": Provider(addresses=("BEDROCK_OPENAI_BASE_URL", "AWS_BEDROCK_BASE_URL"), login="AWS"),
+    "openrouter": Provider("openrouter.ai"),
+    "perplexity": Provider("api.perplexity.ai"),
+    "sagemaker": Provider(login="AWS"),
+    "sambanova": Provider("api.sambanova.ai"),
+    "sglang": Provider("localhost"),
+    "together": Provider("api.together.xyz"),
+    "vllm": Provider("localhost"),
 }
 """By the start of an Inspect model's name."""
 
@@ -95,15 +94,13 @@ class Route:
     model: str
     """Inspect's name for it."""
     host: str
+    provider: Provider
     url: str | None = None
     """None leaves the address to the provider."""
     variable: str | None = None
     """The variable whose key is sent."""
-    login: str = ""
     is_own: bool = True
     """Whether the provider's usual credentials may go there."""
-    usual_keys: tuple[str, ...] = ()
-    """The variables that hold them."""
     why_no_key: str = ""
     """How to get a key to this server, for one that is denied the usual key."""
 
@@ -111,8 +108,8 @@ class Route:
         if self.variable:
             unset = "" if os.environ.get(self.variable) else ", which is not set"
             return f"{self.host}, with the key in {self.variable}{unset}"
-        if self.login:
-            return f"{self.host}, with your login to {self.login}"
+        if self.provider.login:
+            return f"{self.host}, with your login to {self.provider.login}"
         return f"{self.host}, with no key"
 
 
@@ -120,32 +117,48 @@ def route_to(candidate: Candidate) -> Route:
     """It reads only the environment, so a dry run can tell and refuse what a run would."""
     name = _provider_name(candidate)
     if name in _IN_THIS_PROCESS:
-        return Route(candidate.model, "a model in this process")
+        return Route(candidate.model, "a model in this process", Provider())
     provider = _provider_named(name)
-    usual_url = _own_url(provider)
-    url = candidate.base_url or usual_url or os.environ.get(_ADDRESS_OF_ANY_PROVIDER) or None
-    address = _parsed(url, candidate) if url else None
-    host = address.netloc.rpartition("@")[2] if address else provider.host or f"the usual host of {name}"
-    exposure = _exposure(address) if address else None
-    is_own = not exposure and (url is None or _is_home(url, provider))
-    login = provider.login or ("Google Cloud" if candidate.arguments.get("use_adc") else "")
-    named = candidate.api_key_env
-    if exposure and (named or login):
-        raise InputError(f"{candidate.name}: {named or 'your login'} would reach {host} unencrypted. {exposure}")
-    if login and not is_own:
+    if candidate.arguments.get("use_adc"):
+        provider = replace(provider, login="Google Cloud")
+    url = candidate.base_url or _own_url(provider) or os.environ.get(_ADDRESS_OF_ANY_PROVIDER)
+    route = Route(_inspect_name(candidate, url), provider.host or f"the usual host of {name}", provider)
+    if url:
+        route = _at_address(route, url, candidate)
+    if candidate.api_key_env:
+        _check_named_key(candidate, route)
+        return replace(route, variable=candidate.api_key_env, why_no_key="")
+    return replace(route, variable=_first_set(provider.keys)) if route.is_own and not provider.login else route
+
+
+def _at_address(route: Route, url: str, candidate: Candidate) -> Route:
+    address, provider = _parsed(url, candidate), route.provider
+    route = replace(route, url=url, host=address.netloc.rpartition("@")[2])
+    exposure = _exposure(address)
+    if not exposure and _is_home(url, provider):
+        return route
+    secret = f"your login to {provider.login}" if provider.login else candidate.api_key_env
+    if exposure and secret:
+        raise InputError(f"{candidate.name}: {secret} would reach {route.host} unencrypted. {exposure}")
+    claim_it = f"set {provider.addresses[0]} to its address"
+    if provider.login:
         raise InputError(
-            f"{candidate.name}: {name} would send your login to {login} to {host}. "
-            f"If that server is yours, set {provider.addresses[0]} to its address."
+            f"{candidate.name}: your login to {provider.login} would go to {route.host}. "
+            f"If that server is yours, {claim_it}."
         )
-    if named == _OPENAI_KEY and not (_is_home(url, _provider_named("openai")) if url else name == "openai"):
+    return replace(
+        route, is_own=False, why_no_key=exposure or f"Name its key's variable in api_key_env, or {claim_it}."
+    )
+
+
+def _check_named_key(candidate: Candidate, route: Route) -> None:
+    openai = _provider_named("openai")
+    is_openai = _is_home(route.url, openai) if route.url else route.provider == openai
+    if candidate.api_key_env in openai.keys and not is_openai:
         raise InputError(
-            f"{candidate.name}: {_OPENAI_KEY} goes only to OpenAI or to your own OPENAI_BASE_URL, and not to {host}. "
-            "Keep that server's key in another variable, and name it in api_key_env."
+            f"{candidate.name}: {candidate.api_key_env} goes only to OpenAI or to your own OPENAI_BASE_URL, "
+            f"and not to {route.host}. Keep that server's key in another variable, and name it in api_key_env."
         )
-    variable = named or (_first_set(provider.keys) if is_own and not login else None)
-    remedy = f"Name its key's variable in api_key_env, or set {provider.addresses[0]} to its address."
-    why_no_key = "" if is_own or named else exposure or remedy
-    return Route(_inspect_name(candidate, url), host, url, variable, login, is_own, provider.keys, why_no_key)
 
 
 def _provider_name(candidate: Candidate) -> str:
@@ -160,10 +173,10 @@ def _provider_name(candidate: Candidate) -> str:
     return f"{first}/{second}" if f"{first}/{second}" in _PROVIDERS else first
 
 
-def _provider_named(name: str) -> _Provider:
-    known, stem = _PROVIDERS.get(name, _Provider()), name.upper().replace("-", "_")
+def _provider_named(name: str) -> Provider:
+    known, stem = _PROVIDERS.get(name, Provider()), name.upper().replace("-", "_")
     keys, addresses = known.keys or (f"{stem}_API_KEY",), known.addresses or (f"{stem}_BASE_URL",)
-    return _Provider(known.host, keys, addresses, known.login)
+    return replace(known, keys=keys, addresses=addresses)
 
 
 def _inspect_name(candidate: Candidate, url: str | None) -> str:
@@ -177,7 +190,7 @@ def _first_set(variables: Iterable[str]) -> str | None:
     return next((variable for variable in variables if os.environ.get(variable)), None)
 
 
-def _own_url(provider: _Provider) -> str | None:
+def _own_url(provider: Provider) -> str | None:
     variable = _first_set(provider.addresses)
     return os.environ[variable] if variable else None
 
@@ -195,7 +208,7 @@ def _parsed(url: str, candidate: Candidate) -> SplitResult:
     raise InputError(f"{candidate.name}: its server's address is no URL. Write it as https://HOST/PATH.")
 
 
-def _is_home(url: str, provider: _Provider) -> bool:
+def _is_home(url: str, provider: Provider) -> bool:
     """The user's own address must match whole, since a gateway tells its tenants apart by the path."""
     if url.rstrip("/") == (_own_url(provider) or "").rstrip("/"):
         return True

@@ -66,7 +66,7 @@ class Model:
     def start(self) -> None:
         own, route, key = self._candidate, self._route, self._key()
         # Some releases of Inspect prefer a token in the environment to the key that they are given.
-        hidden = {name: os.environ.pop(name) for name in route.usual_keys if key and name in os.environ}
+        hidden = {name: os.environ.pop(name) for name in route.provider.keys if key and name in os.environ}
         try:
             model = get_model(route.model, base_url=route.url, api_key=key, memoize=False, **own.arguments)
         except Exception as error:
@@ -109,8 +109,10 @@ class Model:
             if not key:
                 raise InputError(f"{own.name}: the variable {own.api_key_env} is not set. Export the key in it.")
             return key
-        is_keyless_server = route.url and route.model.startswith("openai-api") and not route.variable
-        return _NO_KEY if is_keyless_server or not route.is_own else None
+        if route.url and route.model.startswith("openai-api"):
+            # A server of one's own often has no key.
+            return os.environ[route.variable] if route.variable else _NO_KEY
+        return None if route.is_own else _NO_KEY
 
     def _settings(self, call: Call) -> dict[str, Any]:
         own = self._candidate
