@@ -64,6 +64,7 @@ BENCHMARKS = [
     *("METR Time Horizons", "Time horizon (minutes)", "16k token score", "RULER (128k tokens)", "MS MARCO"),
     *("bbh_word_sorting", "ifeval_length_constraints", "Test of Time", "CostBench", "belebele_ms", "SpeedQA"),
     *("acc_length_normalized", "NIAH length 32k", "RealTimeQA", "Words in Context", "CyberSecEval", "time_series"),
+    *("count-tokens.accuracy", "Hardest task solved (minutes)"),
 ]
 
 
@@ -496,3 +497,16 @@ def test_files_of_replies_to_the_same_questions_are_models(write):
     for sources in (files, [files[0].parent]):
         replies = open_study(sources, whole_replies=True).replies().replies
         assert {(reply.model, reply.benchmark) for reply in replies} == {("alpha", "study"), ("beta", "study")}
+
+
+@pytest.mark.parametrize(("day", "dated"), [("2023-12-01", set()), ("2024-02-01", {"a", "b"})])
+def test_a_long_tables_date_is_the_release_only_if_it_spans_years(read, day, dated):
+    text = f"model,benchmark,date,score\na,x,2023-01-01,1\na,y,2023-01-01,2\nb,x,{day},3\n"
+    assert set(read(text).release_dates) == dated
+
+
+def test_lists_past_the_limit_are_refused(write, monkeypatch):
+    monkeypatch.setattr("benchvalid.readers.nested_lists.MOST_DETAIL_ROWS", 3)
+    assert read_scores([write("x.jsonl", [{"model": "a", "correct": [1, 0, 1]}])]).models == ("a",)
+    with pytest.raises(InputError, match="limit of 3 entries"):
+        read_scores([write("x.jsonl", [{"model": "a", "correct": [1, 0, 1, 1]}])])

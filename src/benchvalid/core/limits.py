@@ -28,7 +28,7 @@ MOST_EMPTY_CELLS = 50_000_000
 MOST_EMPTY_WORKBOOK_CELLS = 10_000_000
 """Lower, since there a stray value is the usual cause."""
 MOST_DETAIL_ROWS = 5_000_000
-"""Of a log's samples, where they are not read one at a time."""
+"""Of a log's samples, where they are not read one at a time, and of the entries in a column of lists."""
 
 _COPIES_HELD, _BYTES_FOR_A_CELL, _BYTES_FOR_A_ROW = 3, 40, 100
 """About what reading a table of scores takes, as measured."""

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from benchvalid.core.findings import finding_about
+from benchvalid.core.limits import MOST_DETAIL_ROWS
+from benchvalid.errors import InputError
 from benchvalid.readers.item_text.literals import parse_literal
 from benchvalid.readers.tables import Table, header_key
 from benchvalid.readers.tables.frames import cell_text
@@ -24,7 +26,17 @@ def nested_columns(table: Table) -> Iterator[tuple[str, object]]:
 
 
 def values_in(table: Table, header: str) -> list[object]:
-    return [None if cell is None else parse_literal(cell) for cell in table.texts(header)]
+    values, entries = [], 0
+    for cell in table.texts(header):
+        value = None if cell is None else parse_literal(cell)
+        entries += len(value) if isinstance(value, list | dict) else 0
+        if entries > MOST_DETAIL_ROWS:
+            raise InputError(
+                f"{table.name}: the lists under '{header}' are over the limit of {MOST_DETAIL_ROWS:,} entries. "
+                "Give each entry a row of its own."
+            )
+        values.append(value)
+    return values
 
 
 def as_entry(value: object, bare: str) -> Entry:

@@ -111,7 +111,7 @@ def _read_replies(
                 "Add a 'repeat' field."
             )
     if findings is not None:
-        findings += _about_columns(table)
+        findings += [*table.findings, *_about_columns(table)]
     return [reply for _, reply in first_seen.values()], table.source
 
 

@@ -100,7 +100,7 @@ def _is_no_grid(table: Table, numbers: Sequence[str], listed: Listed) -> bool:
     candidates = pl.DataFrame(
         [table.texts(header) for header in (model, *configuration_columns(table, model).values())]
     )
-    is_repeated = candidates.drop_nulls(model).is_duplicated().any()
+    is_repeated = candidates.filter(table.texts(numbers[0]).is_not_null()).drop_nulls(model).is_duplicated().any()
     return bool(is_named and source_column(table) and is_repeated and min(map(fit, numbers)) < Fit.UNKNOWN)
 
 

@@ -1,7 +1,7 @@
 """Records that each hold a list of scores, as a row for each score."""
 
 from benchvalid.readers.item_text.columns import QUESTION
-from benchvalid.readers.nested_lists import as_entry, nested_columns, values_in, with_a_row_each
+from benchvalid.readers.nested_lists import Entry, as_entry, nested_columns, values_in, with_a_row_each
 from benchvalid.readers.nested_verdicts import with_a_row_per_verdict
 from benchvalid.readers.roles import BENCHMARK, ITEM, LOOSE_ITEM, REPEAT, SCORE
 from benchvalid.readers.scores.main_number import Fit, fit, number_columns
@@ -18,19 +18,26 @@ def with_a_row_per_score(table: Table) -> Table:
         return table
     if any(fit(header) is Fit.GENERAL for header in number_columns(table)):
         return table
-    is_about_one_item = table.find(*ITEM, *QUESTION)
     if table.find(*ITEM, *LOOSE_ITEM) and (judged := with_a_row_per_verdict(table)) is not table:
         return judged if judged.find("scorer") else table
     for header, first in nested.items():
-        if not isinstance(first, list):
-            continue
-        lists = [value if isinstance(value, list) else [] for value in values_in(table, header)]
-        if isinstance(first[0], dict) and _SCORE & as_entry(first[0], "score").keys() and not is_about_one_item:
-            return with_a_row_each(table, header, [[as_entry(each, "score") for each in own] for own in lists])
-        if header_key(header) in _SCORES and (role := _role_of_position(table, lists)):
-            entries = [[{role: place, "score": score} for place, score in enumerate(own)] for own in lists]
+        if isinstance(first, list) and (entries := _entries(table, header, first[0])):
             return with_a_row_each(table, header, entries)
     return table
+
+
+def _entries(table: Table, header: str, sample: object) -> list[list[Entry]] | None:
+    """Each record's scores, if this column holds them. The objects in one item's record are only its parts."""
+    are_results = (
+        isinstance(sample, dict) and _SCORE & as_entry(sample, "score").keys() and not table.find(*ITEM, *QUESTION)
+    )
+    if not (are_results or header_key(header) in _SCORES):
+        return None
+    lists = [value if isinstance(value, list) else [] for value in values_in(table, header)]
+    if are_results:
+        return [[as_entry(each, "score") for each in own] for own in lists]
+    role = _role_of_position(table, lists)
+    return [[{role: place, "score": score} for place, score in enumerate(own)] for own in lists] if role else None
 
 
 def _role_of_position(table: Table, lists: list[list[object]]) -> str | None:

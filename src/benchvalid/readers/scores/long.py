@@ -14,7 +14,6 @@ from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.runs import SLICE
 from benchvalid.core.scores import NOT_LISTED, Scores
 from benchvalid.core.text import count, listing
-from benchvalid.errors import InputError
 from benchvalid.readers.directions import direction_headers
 from benchvalid.readers.implausible.passed_over import passed_over_findings
 from benchvalid.readers.implausible.sentinels import without_sentinels
@@ -32,7 +31,7 @@ from benchvalid.readers.scores.candidates import (
 from benchvalid.readers.scores.headers import SUMMARY, Listed, non_score_reason
 from benchvalid.readers.scores.leaderboards import cites_reports, source_column
 from benchvalid.readers.scores.merge import ConflictError, Part
-from benchvalid.readers.scores.model_facts import model_facts
+from benchvalid.readers.scores.model_facts import date_of_release, model_facts
 from benchvalid.readers.scores.outputs import answer_and_key, item_texts
 from benchvalid.readers.scores.overheads import overhead_in
 from benchvalid.readers.scores.path_names import PathNames, names_from_paths
@@ -47,7 +46,7 @@ from benchvalid.readers.scores.setups import (
     with_setups_apart,
 )
 from benchvalid.readers.scores.statements import METRIC, metric_from, statements
-from benchvalid.readers.tables import Table, header_key, one_spelling
+from benchvalid.readers.tables import Table, header_key
 
 _DETAILS = ("item_family", "outcome", "answer", "target", "scorer", SLICE)
 _SETTINGS = [names[0] for names in CONFIGURATION]
@@ -158,8 +157,7 @@ def _typed_rows(
     are_totals = not (records.item or "repeat" in columns)
     keep_setups_apart = not (are_totals and duplicates in PICK_ONE)
     if keep_setups_apart:
-        remarks = filter(None, (records.score, table.find("name"), table.find("notes", "note"))) if are_totals else ()
-        columns |= setup_cells(table, records.headers, list(remarks))
+        columns |= setup_cells(table, records.headers, _remarks(records) if are_totals else ())
     values = table.numbers(records.score, within=benchmarks.fill_null(""), rows=scored, flags=True)
     if records.leaderboard and records.passed_over:
         is_summary = non_score_reason(records.score) == SUMMARY
@@ -173,15 +171,9 @@ def _typed_rows(
         if keep_setups_apart and (source := source_column(table)):
             rows = rows.with_columns(with_namesakes_apart(table, rows, source))
 
-    family, released = table.find(*FAMILY), table.find(*RELEASE_DATE) or _date_of_each_model(records)
+    family, released = table.find(*FAMILY), table.find(*RELEASE_DATE) or date_of_release(table, records.model)
     families, dates = model_facts(table, as_candidates(rows, table.name)[0], family, released)
-    used = {records.model, records.benchmark, records.score, family, released, table.find(*METRIC)}
-    used |= {*optional.values(), *settings.values(), *direction_headers(table)}
-    used |= set(setup_columns(table, records.headers).values())
-    unused = [header for header in table.headers if header not in used]
-    if unused:
-        message = f"{table.name}: these columns were not used: {listing(map(repr, unused), 12)}."
-        findings.append(Finding("columns-unused", "info", table.name, message, "Map one with --column OURS=THEIRS."))
+    findings += _unused_findings(records, {family, released, *optional.values(), *settings.values()})
     rows = rows.with_row_index("row").filter(kept)
     notes = Scores(
         (),
@@ -198,17 +190,20 @@ def _typed_rows(
     return rows, notes
 
 
-def _date_of_each_model(records: Records) -> str | None:
-    """A bare `date` is the day of release if each model has one, over several benchmarks."""
-    table, header = records.table, records.table.find("date")
-    if not (header and records.model and records.benchmark) or records.item:
-        return None
-    try:
-        rows = pl.DataFrame({"model": one_spelling(table.texts(records.model)), "date": table.dates(header)})
-    except InputError:
-        return None
-    models = rows["model"].n_unique()
-    return header if rows.n_unique() == models < table.height and rows["date"].n_unique() > 1 else None
+def _remarks(records: Records) -> list[str]:
+    """The columns in which a total's shots may be noted."""
+    return list(filter(None, (records.score, records.table.find("name"), records.table.find("notes", "note"))))
+
+
+def _unused_findings(records: Records, used: set[str | None]) -> list[Finding]:
+    table = records.table
+    used |= {*records.headers, table.find(*METRIC), *direction_headers(table)}
+    used |= set(setup_columns(table, records.headers).values())
+    unused = [header for header in table.headers if header not in used]
+    message = f"{table.name}: these columns were not used: {listing(map(repr, unused), 12)}."
+    return (
+        [Finding("columns-unused", "info", table.name, message, "Map one with --column OURS=THEIRS.")] if unused else []
+    )
 
 
 def _optional_headers(records: Records) -> dict[str, str]:
@@ -229,30 +224,39 @@ def _benchmarks(
     else:
         names = pl.repeat(from_path.benchmark, table.height, eager=True)
     written = names.unique(maintain_order=True).to_list()
-    left_out = {}
-    for name in written:
-        reason = non_score_reason(listed.name(name)) if records.benchmark else None
-        # A task may be called 'count-dataset-tokens'. Its scores of 0 and 1 show that it is one.
-        if reason and overhead_in(name) and is_right_or_wrong(table, records.score, names == name):
-            reason = None
-        if records.leaderboard and name.isalpha():  # latency.csv, and not results_with_latency.csv
-            reason = overhead_in(name)
-        if name not in listed and (reason or listed):
-            left_out[name] = reason or NOT_LISTED
+    reasons = {name: _left_out_reason(records, names, name, listed) for name in written if name not in listed}
+    left_out = {name: reason for name, reason in reasons.items() if reason}
+    names, overheads = _without_overheads(records, names, [name for name in written if name in listed])
     benchmarks = names.replace({name: None if name in left_out else listed.name(name) for name in written})
-    if (measure := table.find(*METRIC)) and measure != records.benchmark:
-        measures = table.texts(measure)
-        overheads = {name: reason for name in measures.drop_nulls().unique().sort() if (reason := overhead_in(name))}
-        is_score = ~measures.is_in(list(overheads)).fill_null(False)
-        # A benchmark that the user lists stays, even if an overhead is all that it measures.
-        is_score |= names.is_in([name for name in written if name in listed]) & ~names.is_in(
-            names.filter(is_score).implode()
-        )
-        names, benchmarks = (cells.zip_with(is_score, cells.clear(table.height)) for cells in (names, benchmarks))
-        left_out |= overheads
-
+    left_out |= overheads
     said = statements(table, names, records.score)
     return benchmarks, left_out, {listed.name(name): metric_from(name, said[name], listed) for name in said}
+
+
+def _left_out_reason(records: Records, names: pl.Series, name: str, listed: Listed) -> str | None:
+    if records.benchmark:
+        reason = non_score_reason(listed.name(name))
+        # A task may be called 'count-dataset-tokens'. Its scores of 0 and 1 show that it is one.
+        if reason and overhead_in(name) and is_right_or_wrong(records.table, records.score, names == name):
+            reason = None
+    else:
+        # This leaves out latency.csv, and not results_with_latency.csv.
+        reason = overhead_in(name) if records.leaderboard and name.isalpha() else None
+    return reason or (NOT_LISTED if listed else None)
+
+
+def _without_overheads(records: Records, names: pl.Series, listed: list[str]) -> tuple[pl.Series, dict[str, str]]:
+    """Each row's benchmark, or null where its `metric` is a latency or the like; and why each such metric goes."""
+    header = records.table.find(*METRIC)
+    if header is None or header == records.benchmark:
+        return names, {}
+    metrics = records.table.texts(header)
+    overheads = {name: reason for name in metrics.drop_nulls().unique().sort() if (reason := overhead_in(name))}
+    is_score = ~metrics.is_in(list(overheads)).fill_null(False)
+    # A benchmark that the user lists stays, even if an overhead is all that it measures.
+    has_scores = names.is_in(names.filter(is_score).implode())
+    is_kept = is_score | (names.is_in(listed) & ~has_scores)
+    return names.zip_with(is_kept, names.clear(len(names))), overheads
 
 
 def _with_reports_averaged(rows: pl.DataFrame, all_records: Sequence[Records]) -> tuple[pl.DataFrame, list[Finding]]:

@@ -1,13 +1,30 @@
 """Families and release dates that a score table carries beside its scores."""
 
+from datetime import timedelta
 from typing import Any
 
 import polars as pl
 
 from benchvalid.core.text import name_key
 from benchvalid.errors import InputError
-from benchvalid.readers.tables import Table
+from benchvalid.readers.tables import Table, one_spelling
 from benchvalid.readers.tables.numbers import is_missing
+
+_YEAR = timedelta(days=365)
+
+
+def date_of_release(table: Table, model: str | None) -> str | None:
+    """A long table's bare `date`, if each model has one. Days on which the runs were made would lie within a year."""
+    header = table.find("date")
+    if header is None or model is None:
+        return None
+    try:
+        rows = pl.DataFrame({"model": one_spelling(table.texts(model)), "date": table.dates(header)})
+    except InputError:
+        return None
+    days = rows["date"].drop_nulls().sort()
+    has_one_each = rows.n_unique() == rows["model"].n_unique() < table.height
+    return header if has_one_each and len(days) and days[-1] - days[0] > _YEAR else None
 
 
 def model_facts(

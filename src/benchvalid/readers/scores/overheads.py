@@ -19,8 +19,8 @@ _ANYWHERE = {
           | latency | latencies | ttft | ttfb | tpot | throughput | tps | qps | duration | runtime | elapsed | walltime
           | wall\ ?clock | (milli)?seconds | secs | msec | (gpu|cpu)\ hours
           | (tok|toks|tokens?|requests?|samples?|it)\ (per\ )?(s|sec|second|min|minute)
-          | time | speed | sec | minutes | energy\ (wh|j|use|used|per) | memory\ (gb|mb|use|usage)
-          | ({_SUMMED}|{_STAGE})\ (ms|hours)
+          | time | speed | sec | ^minutes$ | energy\ (wh|j|use|used|per) | memory\ (gb|mb|use|usage)
+          | ({_SUMMED}|{_STAGE})\ (ms|minutes|hours)
         )\b""",
         re.VERBOSE,
     ),
@@ -49,6 +49,8 @@ _NO_OVERHEAD = re.compile(
     )\b""",
     re.VERBOSE,
 )
+_SCORE_OF_A_TASK = re.compile(r"\.(acc|accuracy|successes|passed|resolved|correct)$", re.IGNORECASE)
+"""In nested JSON, what stands before such a key is the name of a task."""
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z])(?=[A-Z][a-z])")
 _UNIT_OF_TIME = re.compile(r"\s[(\[](s|ms)[)\]]$")
 _MILLISECONDS = re.compile(r"[\W_]ms$", re.IGNORECASE)
@@ -56,6 +58,8 @@ _MILLISECONDS = re.compile(r"[\W_]ms$", re.IGNORECASE)
 
 def overhead_in(header: str) -> str | None:
     """What kind of overhead the header names, whatever other words it has."""
+    if _SCORE_OF_A_TASK.search(header):
+        return None
     spelled = _CAMEL_HUMP.sub(" ", header).casefold().replace("$", " usd ").replace("#", " num ").replace("₂", "2")
     words = _NO_OVERHEAD.sub("score", " ".join(re.findall(r"[^\W_]+", spelled)))
     reason = next((reason for reason, pattern in _ANYWHERE.items() if pattern.search(words)), None)

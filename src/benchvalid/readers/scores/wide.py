@@ -82,13 +82,9 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse", p
     names, rows, skipped = model_rows(table, label, peers, keep_setups_apart=duplicates not in PICK_ONE)
     family = _unless_listed(table.find(*FAMILY), listed)
     released = _unless_listed(table.find(*RELEASE_DATE, "date"), listed)
-    described = {label: "", family: AS_FAMILY, released: AS_DATE}
-    described |= {header: AS_SETTING for header in configuration_columns(table, label).values() if header not in listed}
     repeat = _repeat_column(table, names)
-    if repeat:
-        described[repeat] = AS_REPEAT
-    if table.texts(label).drop_nulls().is_duplicated().any():
-        described |= {header: AS_SETTING for header in setup_columns(table, [label]).values() if header not in listed}
+    described = {label: "", family: AS_FAMILY, released: AS_DATE, repeat: AS_REPEAT}
+    described |= {header: AS_SETTING for header in _setting_columns(table, label) if header not in listed}
     metric = _shared_metric(table)
     if metric:
         listed = listed.ignoring(f"{metric}.")
@@ -102,11 +98,9 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse", p
     findings += blank_sentinels(grid, names, list(map(listed.name, headers)), listed.ranges)
     summaries = [header for header, reason in others.items() if reason == SUMMARY]
     findings += average_findings(table, names, summaries, grid)
+    are_repeats = repeat is not None and duplicates == "refuse"
     try:
-        if repeat and duplicates == "refuse":
-            (models, grid, origins, _), reruns = one_row_each(table, names, grid, headers, "mean"), list[Finding]()
-        else:
-            models, grid, origins, reruns = one_row_each(table, names, grid, headers, duplicates)
+        models, grid, origins, reruns = one_row_each(table, names, grid, headers, "mean" if are_repeats else duplicates)
     except ConflictError:
         _refuse_missed_role(table, label)
         raise
@@ -121,7 +115,7 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse", p
         release_dates=dates,
         metrics=metrics,
         left_out=left_out | others,
-        findings=(*table.findings, *findings, *skipped, *reruns),
+        findings=(*table.findings, *findings, *skipped, *([] if are_repeats else reruns)),
         sources=(table.source,),
     )
     return Part(scores, lambda model, benchmark: table.place(origins[model], headers[benchmark]))
@@ -130,8 +124,15 @@ def read_wide(table: Table, listed: Listed, duplicates: Duplicates = "refuse", p
 def _refuse_missed_role(table: Table, label: str) -> None:
     """A long table whose item or benchmark column went unrecognised looks like a wide one with repeated models."""
     score = table.find(*SCORE)
-    keys = [label, *configuration_columns(table, label).values(), *setup_columns(table, [label]).values()]
+    keys = [label, *_setting_columns(table, label)]
     refuse_missed_column(table, keys, [score] if score else [], ["item", "benchmark", "repeat"])
+
+
+def _setting_columns(table: Table, label: str) -> list[str]:
+    """The columns that may tell one model's candidates apart."""
+    is_repeated = table.texts(label).drop_nulls().is_duplicated().any()
+    setups = setup_columns(table, [label]) if is_repeated else {}
+    return [*configuration_columns(table, label).values(), *setups.values()]
 
 
 def _repeat_column(table: Table, names: pl.Series) -> str | None:
