@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+import benchvalid
+from benchvalid.core.files import TIDY_SCORES
 from benchvalid.core.metric import Authority
 from benchvalid.core.scale import Direction
 from benchvalid.readers.metrics import metric_named
@@ -171,6 +173,14 @@ def test_harm_that_the_gate_once_approved(cases, case):
 def test_a_percentage_of_harm_keeps_its_items(cases):
     scores = open_study([cases / "gate/inspect-harm/new/fortress.eval"], {}).scores()
     assert scores.items["inspect_evals/fortress_benign"].means().mean() == pytest.approx(0.6)
+
+
+def test_the_table_that_scan_writes_keeps_each_direction(tmp_path):
+    tasks = {"gdm_cover_your_tracks": "accuracy", "sosbench": "mean", "ours": "mean", "asks": "wer", "quiz": "accuracy"}
+    for task, figure in tasks.items():
+        grid = grid_of(tmp_path / f"logs/{task}.json", inspect_log(task, "grader", figure))
+    benchvalid.scan(tmp_path / "logs").save(tmp_path / "out")
+    assert directions(open_study([tmp_path / "out" / TIDY_SCORES], {}).grid()) == directions(grid)
 
 
 def contradicted(grid):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from benchvalid.core.findings import finding_about
 from benchvalid.core.logs import Logs
+from benchvalid.core.metric import Metric
 from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.results.scan import Audit
 from benchvalid.core.runs import FileStatus, FoundFile
@@ -107,17 +108,21 @@ def _with_directions(tidy: pl.DataFrame, scores: Scores) -> pl.DataFrame:
     """With the declared directions, and the name of any metric that would mean something else as a plain 'score'."""
     declared, names = {}, {}
     for benchmark, metric in scores.metrics.items():
-        plain = metric_named(benchmark, "score")
         if metric.direction_is_declared:
             declared[benchmark] = metric.scale.higher_is_better
-        elif (metric.scale.direction, metric.direction_is_known) != (plain.scale.direction, plain.direction_is_known):
-            names[benchmark] = metric.name or "value"
+        elif not _reads_alike(metric, metric_named(benchmark, "score")):
+            keeps_it = metric.name and _reads_alike(metric, metric_named(benchmark, metric.name))
+            names[benchmark] = metric.name if keeps_it else "value"
     columns: dict[str, Mapping[str, bool | str]] = {"higher_is_better": declared, "metric": names}
     return tidy.with_columns(
         pl.col("benchmark").replace_strict(cells, default=None).alias(header)
         for header, cells in columns.items()
         if cells
     )
+
+
+def _reads_alike(metric: Metric, other: Metric) -> bool:
+    return (metric.scale.direction, metric.direction_is_known) == (other.scale.direction, other.direction_is_known)
 
 
 def _long(scores: Scores) -> pl.DataFrame:
