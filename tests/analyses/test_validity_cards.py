@@ -87,7 +87,8 @@ def test_planted_faults_reach_the_cards():
         twin=pl.col("knowledge0"),
     )
     added = pl.DataFrame({"benchmark": ["flat", "twin"], "concept": "knowledge"})
-    grid["benchmarks"] = pl.concat([grid["benchmarks"], added], how="diagonal")
+    # A name such as 'bias0' leaves its direction in doubt, which would hold a problem back.
+    grid["benchmarks"] = pl.concat([grid["benchmarks"], added], how="diagonal").with_columns(higher_is_better=True)
     result = benchvalid.validity(**grid, pick=4, permutations=19)
     assert result.tables["cards"].height == 6 * 18
     assert statuses(result, "peers")["bias0"] == "problem"

@@ -57,8 +57,8 @@ def test_unlisted_columns_leave_with_their_values_and_replies():
 def test_direction_comes_from_the_table_then_the_scores():
     table = benchmarks_of("MMLU", "wmdp", "mine", higher_is_better=[True, None, None])
     grid = label_scores(scores_of(metrics={"MMLU": LOWER, "mine": LOWER}), table, None)
-    assert [label.higher_is_better for label in grid.benchmarks] == [True, False, False]
-    assert "wmdp (lower)" in said(grid)["direction-guessed"]
+    assert [label.higher_is_better for label in grid.benchmarks] == [True, True, False]
+    assert "wmdp (higher)" in said(grid)["direction-guessed"]
     assert "MMLU" in said(grid)["direction-conflict"]
 
 

@@ -69,11 +69,14 @@ def label_scores(
 
 
 def relabelled(guess: BenchmarkLabel, row: BenchmarkLabel, table: BenchmarkLabels) -> BenchmarkLabel:
-    """A benchmark's label once the table's row is heard. A row with no direction leaves the guessed one."""
+    """A benchmark's label once the table's row is heard. A row with no direction leaves it to the other sources."""
     directed = guess if row.direction_guessed else row
     if table.only_declares:
         given = {column: getattr(row, column) for column in ("domain", "format", "min", "max", "parent", "target")}
         row = replace(guess, **{column: value for column, value in given.items() if value is not None})
+    elif directed.direction_from is Authority.NOBODY:
+        # Whoever labels a benchmark and leaves out its direction more likely has it pointing up.
+        directed = replace(directed, higher_is_better=True)
     return replace(
         row,
         benchmark=guess.benchmark,
