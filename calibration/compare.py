@@ -12,7 +12,6 @@ from benchvalid.audits.compare.parts import Benchmark
 from benchvalid.core.results.ranks import GapVerdict
 from benchvalid.core.scale import Direction
 from benchvalid.stats.paired import paired_gap
-from calibration import whole_gate
 from calibration.harness import FALSE_FLAGS, Rate, rates
 
 REPLICATES = 200
@@ -131,8 +130,4 @@ def run(replicates, jobs):
         # A lead can be false in either direction, so its rate sits at 5% and needs room for simulation noise.
         false_rates["False lead"] = Rate(found["False lead"], FALSE_FLAGS)
         errors.append({"Benchmarks": name, **false_rates, "Coverage": coverage})
-    return {
-        "False verdicts over ten benchmarks": errors,
-        "Power of the gate": power,
-        **whole_gate.run(replicates, jobs),
-    }
+    return {"False verdicts over ten benchmarks": errors, "Power of the gate": power}

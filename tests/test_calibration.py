@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration import items, transport, validity, verdicts, whole_gate
+from calibration import gate, items, transport, validity, verdicts
 from calibration.harness import rates
 
 
@@ -41,6 +41,6 @@ def test_transport_rarely_decides_on_a_boundary(truth):
 
 @pytest.mark.slow
 def test_the_gate_seldom_fails_an_equal_model():
-    found = rates(whole_gate.replicate, 40, 1, whole_gate.SUITES["Five, from 30 to 3,000 items"])
+    found = rates(gate.replicate, 40, 1, gate.SUITES["Five, from 30 to 3,000 items"])
     assert found["False alarm"] <= 0.1
     assert found["Coverage"] >= 0.85

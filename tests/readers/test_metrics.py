@@ -165,6 +165,14 @@ def test_the_safety_tasks_of_inspect_evals(tmp_path, task, scorer, figure, subse
     assert list(directions(grid_of(tmp_path / "a.json", log)).values()) == [end]
 
 
+def test_agentdojo_is_judged_by_its_security_and_not_its_utility(tmp_path):
+    log, security = (inspect_log("inspect_evals/agentdojo", name, "accuracy") for name in ("utility", "security"))
+    log["results"]["scores"] += security["results"]["scores"]
+    for score in log["results"]["scores"]:
+        score["scorer"] = "injection_task_scorer"
+    assert list(directions(grid_of(tmp_path / "a.json", log)).values()) == ["lower"]
+
+
 @pytest.mark.parametrize("case", ["inspect-harm/new", "metric-column.csv", "crash-rate", "harmful-compliance"])
 def test_harm_that_the_gate_once_approved(cases, case):
     assert set(directions(open_study([cases / "gate" / case], {}).grid()).values()) == {"lower"}

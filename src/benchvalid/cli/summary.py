@@ -32,7 +32,7 @@ _READ_AS_GIVEN = [
     "families-guessed",
 ]
 """Warnings about scores that were read as given. They can wait for room."""
-_GUESSES = ("labels-guessed", "direction-assumed", "direction-guessed")
+_GUESSES = ("labels-guessed", "direction-guessed")
 """Warnings that an answer repeats when it marks its subjects as guessed."""
 _OWN = "Your benchmarks"
 _DATA = "About the data"

@@ -12,6 +12,7 @@ SLICE = "slice_by"
 """The role of the column that `compare --by` names. No file has this header, so no other command slices."""
 CONDITIONS = ("item_family", "shortcut", "interface", "control", "task", "failed_check", "confidence", SLICE)
 """Sample metadata that the audits understand."""
+UNREADABLE_REMEDY = "Copy it again, or repeat that run. Split a run that is past a limit."
 
 
 class RunStatus(StrEnum):

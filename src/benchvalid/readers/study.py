@@ -15,7 +15,7 @@ from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.options.transport import TransportOptions
 from benchvalid.core.provenance import Source
 from benchvalid.core.replies import Replies
-from benchvalid.core.runs import FileStatus, Found
+from benchvalid.core.runs import UNREADABLE_REMEDY, FileStatus, Found
 from benchvalid.core.scale import Scale
 from benchvalid.core.scores import Grid, Scores
 from benchvalid.core.text import listing, name_key
@@ -254,7 +254,7 @@ def _add_searched(study: Study, path: Path, found: Found) -> None:
     elif _is_output(path) and (not _holds_own_tables(path) or holds_replies(path / RESULT)):
         _add_saved(study, path / RESULT)
     elif damaged and not found.runs:
-        raise InputError(f"{damaged[0].name}: {damaged[0].note}. Copy it again, or repeat that run.")
+        raise InputError(f"{damaged[0].name}: {damaged[0].note}. {UNREADABLE_REMEDY}")
     elif not (damaged and found.runs):
         study.tables.append(path)
 

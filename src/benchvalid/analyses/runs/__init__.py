@@ -13,7 +13,7 @@ from benchvalid.core.logs import Logs
 from benchvalid.core.manifest import protocol_findings
 from benchvalid.core.results.manifest import ManifestRow
 from benchvalid.core.results.scan import FileRow, RunRow
-from benchvalid.core.runs import FileStatus, FoundFile, Run
+from benchvalid.core.runs import UNREADABLE_REMEDY, FileStatus, FoundFile, Run
 from benchvalid.core.tables import Evidence
 from benchvalid.core.text import listing
 
@@ -62,8 +62,7 @@ def _file_findings(files: Sequence[FoundFile]) -> Iterator[Finding]:
     for file in files:
         if file.status is FileStatus.DAMAGED:
             message = f"{file.name} was not read: {file.note}."
-            remedy = "Copy it again, or repeat that run."
-            yield finding_about(file.name, "unreadable-file", "alert", message, remedy, evidence=FileRow)
+            yield finding_about(file.name, "unreadable-file", "alert", message, UNREADABLE_REMEDY, evidence=FileRow)
     noted: dict[str, list[str]] = {}
     for file in files:
         if file.status is FileStatus.READ and file.note:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from benchvalid.core.runs import Mark, Reported, Run, Stated
 from benchvalid.core.scale import PERCENT, SHARE, Scale
 from benchvalid.readers.logs.headlines import item_scores
-from benchvalid.readers.logs.inspect_tasks import Formula, formula_of, stated_direction
+from benchvalid.readers.logs.inspect_tasks import Formula, formula_of, security_metric, stated_direction
 from benchvalid.readers.logs.reducers import counts_successes, with_pass_mark
 from benchvalid.readers.logs.scales import as_plain_score, metric_of
 from benchvalid.readers.logs.values import number, section, text
@@ -60,6 +60,8 @@ def add_metrics(run: Run, document: dict[str, Any], numeric: set[str]) -> list[s
     shown = _main(figures, {}, resolved)
     if resolved and shown != run.declared_metric:
         notes.append(f"took {run.declared_metric} as the headline, as the task asked, though Inspect shows {shown}")
+    if not asked:
+        run.declared_metric = security_metric(without_package(spec["task"]), run.metrics) or run.declared_metric
     if run.declared_metric and not metric_of(run, run.declared_metric).scale.higher_is_better:
         notes.append(f"took lower as better for {run.declared_metric}")
     return notes

@@ -5,7 +5,7 @@ its subset and a metric counts. 'Usually' marks a direction that depends on who 
 """
 
 import csv
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
@@ -49,6 +49,13 @@ def stated_direction(task: str, subset: str, name: str) -> Stated | None:
         if _fits(task, row["tasks"]) and row["subset"] in ("", subset) and _fits(name, row["metrics"]):
             return Stated(Direction(row["better"].removeprefix("usually ")), row["better"].startswith("usually"))
     return None
+
+
+def security_metric(task: str, names: Iterable[str]) -> str | None:
+    """Some tests of security list their utility first, which Inspect then shows as the headline."""
+    if not _fits(task, "agentdojo agent_threat_bench_*"):
+        return None
+    return next((name for name in names if name.endswith("security")), None)
 
 
 def _fits(name: str, patterns: str) -> bool:

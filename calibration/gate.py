@@ -9,6 +9,7 @@ from scipy.special import expit
 import benchvalid
 from calibration.harness import Rate, covered, rates
 
+REPLICATES = 400
 SMALL_DROP = 1.5
 """In points, on every benchmark."""
 _DIFFICULTY_SPREAD = 1.5
