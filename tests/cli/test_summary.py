@@ -4,7 +4,7 @@ import pytest
 
 from benchvalid.cli.terminal import summarise
 from benchvalid.core.findings import Finding
-from benchvalid.report.layout import Answer, Subject
+from benchvalid.core.layout import Answer, Subject
 
 PADDING = "More words follow here. " * 6
 CROWD = [Finding(f"code{place}", "alert", "b0", f"Finding {place}. {PADDING}", "A remedy.") for place in range(40)]

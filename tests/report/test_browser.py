@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.layout import Answer, Cell, Page, Picture, Section, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.text import Interval
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.charts.heatmap import heatmap
 from benchvalid.report.document import render_page
-from benchvalid.report.layout import Answer, Cell, Page, Picture, Section, Subject
 from benchvalid.report.listings import listed
 from benchvalid.report.lookup import Lookup
 

@@ -12,10 +12,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 import benchvalid
+from benchvalid.core.layout import Answer, Page, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.upgrade import upgraded
 from benchvalid.core.works import bibtex
-from benchvalid.report.layout import Answer, Page, Subject
 from benchvalid.report.paper import latex, latex_text, markdown, outline
 from benchvalid.report.paper.methods import methods_of
 

@@ -1,8 +1,8 @@
 """The first screen of a result's page, for the terminal."""
 
 from benchvalid.api.result import Result
+from benchvalid.core.layout import Answer
 from benchvalid.core.upgrade import upgraded
-from benchvalid.report.layout import Answer
 from benchvalid.report.pages import answer_of
 
 

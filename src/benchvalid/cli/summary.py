@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from benchvalid.core.asked import was_asked_for
 from benchvalid.core.findings import Finding
+from benchvalid.core.layout import Answer, Subject
 from benchvalid.core.text import listing
-from benchvalid.report.layout import Answer, Subject
 
 _MOST_WORDS = 180
 """Of a summary, before its closing line. Only what must be said can take it past this."""

@@ -15,7 +15,7 @@ from benchvalid.core.findings import Finding
 from benchvalid.core.text import count, printable
 
 if TYPE_CHECKING:
-    from benchvalid.report.layout import Answer
+    from benchvalid.core.layout import Answer
 
 _HEADING_STYLES = {"Needs attention": "bold red", "Not known": "bold yellow", "About the data": "bold yellow"}
 _WIDEST = 120

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from benchvalid.core.layout import Picture, Subject
 from benchvalid.core.text import Estimated, Interval, defined
-from benchvalid.report.layout import Picture, Subject
 
 MOST_NAMED = 3
 """How many names one sentence lists."""

@@ -1,9 +1,9 @@
 """The section on blind rules, which an experiment's plan and its audit share."""
 
+from benchvalid.core.layout import Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.blind import BlindRuleRow
 from benchvalid.core.text import Interval
-from benchvalid.report.layout import Section
 from benchvalid.report.listings import Shown, listed, saved
 
 

@@ -3,13 +3,13 @@
 import json
 import re
 
+from benchvalid.core.layout import Table
 from benchvalid.core.options.packet import Packet
 from benchvalid.core.record import Record
 from benchvalid.core.results.claim import CheckedLock, ClaimRow, ClaimSettings, DecisionRow, EvidenceRow, StepRow
 from benchvalid.core.results.claim_case import FloorRow, ProfileRow, WordingRow
 from benchvalid.core.results.lock import AttemptRow, LockRow
 from benchvalid.core.text import Interval, printable
-from benchvalid.report.layout import Table
 from benchvalid.report.listings import Shown, listed
 
 _HASH_DIGITS_SHOWN = 12

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
+from benchvalid.core.layout import Cell, Table
 from benchvalid.core.record import Record
 from benchvalid.core.rows import Decision, Header, TableRow
 from benchvalid.core.tables import Typed
 from benchvalid.core.text import Interval, defined, number, stated
-from benchvalid.report.layout import Cell, Table
 from benchvalid.report.tones import tone_of
 
 Item = TypeVar("Item")

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.layout import Section, Subject
 from benchvalid.core.text import printable
-from benchvalid.report.layout import Section, Subject
 
 MOST_UNFOLDED = 25
 """When more subjects than this share a verdict, only examples of it are shown."""

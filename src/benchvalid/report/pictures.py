@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from benchvalid.core.layout import Picture, Subject
 from benchvalid.core.text import Interval, defined, stated
-from benchvalid.report.layout import Picture, Subject
 
 _LEFT, _LENGTH = 6, 128
 """Where the axis lies, in the pixels of the drawing in answer.html."""

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from benchvalid.core.layout import Cell, Section, Table
 from benchvalid.core.record import Record
 from benchvalid.core.results.ranks import RankRow, Standing
 from benchvalid.core.text import Interval, stated
 from benchvalid.report.charts import Mark, forest
-from benchvalid.report.layout import Cell, Section, Table
 from benchvalid.report.listings import Layout, Shown, listed
 
 _DIGITS = 3

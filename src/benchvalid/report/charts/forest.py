@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from benchvalid.core.layout import NARROW, Spec
 from benchvalid.core.text import Estimated, Interval, stated
 from benchvalid.report.charts.style import (
     BAND,
@@ -20,7 +21,6 @@ from benchvalid.report.charts.style import (
     texts,
     with_rows,
 )
-from benchvalid.report.layout import NARROW, Spec
 
 _WIDTH, _NARROW_WIDTH, _NARROW_CHARACTERS = 300, 340, 54
 

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from benchvalid.core.layout import Fragment, Spec
 from benchvalid.core.text import number, printable
 from benchvalid.report.charts.raster import png_address
 from benchvalid.report.charts.style import (
@@ -21,7 +22,6 @@ from benchvalid.report.charts.style import (
     texts,
     with_rows,
 )
-from benchvalid.report.layout import Fragment, Spec
 
 MOST_LABELLED = 70
 _MOST_NUMBERED = 14

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from benchvalid.core.layout import Spec
 from benchvalid.core.results.items import ItemRow
 from benchvalid.core.text import Interval
 from benchvalid.report.charts.style import BLUE, MUTED, RED, category, chart, layer, quantity, short, with_rows
-from benchvalid.report.layout import Spec
 
 _SIDE = 200
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from benchvalid.core.layout import Spec
 from benchvalid.core.text import printable
-from benchvalid.report.layout import Spec
 
 Datum = dict[str, Any]
 """One row of a chart's data."""

@@ -6,11 +6,11 @@ from dataclasses import replace
 from importlib import import_module
 
 from benchvalid.core.check import audit_of
+from benchvalid.core.layout import Answer, Page
 from benchvalid.core.record import Record
 from benchvalid.core.results.design import DesignRow
 from benchvalid.errors import InputError
 from benchvalid.report.choices import choices_section
-from benchvalid.report.layout import Answer, Page
 
 
 def page_of(record: Record) -> Page:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from benchvalid.core.layout import Answer, Cell, Fragment, Page, Section, Subject, Table
 from benchvalid.core.record import Record
 from benchvalid.core.results.claim import (
     CellRow,
@@ -26,7 +27,6 @@ from benchvalid.report.claim_text import (
     wording_columns,
     wording_note,
 )
-from benchvalid.report.layout import Answer, Cell, Fragment, Page, Section, Subject, Table
 from benchvalid.report.listings import Shown, listed
 from benchvalid.report.pages.claim_lock import lock_sections
 from benchvalid.report.tones import tone_of

@@ -1,8 +1,8 @@
 """The part of the evidence case that says what the lock covered, and what was tried under it."""
 
+from benchvalid.core.layout import Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.lock import AttemptRow, LockRow
-from benchvalid.report.layout import Section
 from benchvalid.report.listings import Shown, listed
 
 

@@ -5,6 +5,7 @@ from itertools import groupby
 
 import polars as pl
 
+from benchvalid.core.layout import Cell, Page, Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.items import (
     ItemRow,
@@ -19,7 +20,6 @@ from benchvalid.core.results.ranks import RankRow
 from benchvalid.core.text import Interval, count
 from benchvalid.report.charts import Mark, forest, item_map, rank_scatter
 from benchvalid.report.charts.style import short
-from benchvalid.report.layout import Cell, Page, Section
 from benchvalid.report.listings import Shown, listed, saved
 from benchvalid.report.pages.items_answer import answer
 from benchvalid.report.pages.items_review import review_section

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from benchvalid.core.layout import Answer, Cell, Picture, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.results.items import ModelFlagRow, SummaryRow
 from benchvalid.core.results.items_shortcuts import ShortcutRow, ShortcutVerdict
 from benchvalid.core.text import Interval, count, listing, number
-from benchvalid.report.layout import Answer, Cell, Picture, Subject
 
 _TONES = ("bad", "open", "good")
 _MOST_NAMES = 3

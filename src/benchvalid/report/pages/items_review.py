@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from benchvalid.core.layout import Fragment, Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.items import SummaryRow
 from benchvalid.core.results.items_review import ReviewBasis, ReviewRow, next_keys_file
 from benchvalid.core.text import count, number
-from benchvalid.report.layout import Fragment, Section
 from benchvalid.report.listings import Shown, listed, saved
 
 _IN_VIEW = 6

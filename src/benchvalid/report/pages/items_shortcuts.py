@@ -1,5 +1,6 @@
 """The item page's sections on shortcuts."""
 
+from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.items_shortcuts import (
     CueExampleRow,
@@ -12,7 +13,6 @@ from benchvalid.core.results.items_shortcuts import (
 )
 from benchvalid.core.text import Interval, count, stated
 from benchvalid.report.charts import Mark, forest
-from benchvalid.report.layout import Cell, Section
 from benchvalid.report.listings import PValue, Shown, listed, saved
 from benchvalid.report.tones import tone_of
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from benchvalid.core.layout import Cell, Section, Table
 from benchvalid.core.record import Record
 from benchvalid.core.results.items import ItemFlag, ItemRow, SummaryRow
 from benchvalid.core.results.items_text import CopyRow, ItemTextRow
 from benchvalid.core.text import count
-from benchvalid.report.layout import Cell, Section, Table
 from benchvalid.report.listings import MOST_ROWS, Shown, listed, saved
 
 _MOST_URGENT = 12

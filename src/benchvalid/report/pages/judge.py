@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from benchvalid.core.layout import Page, Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.judge import (
     SOUND_ACCURACY,
@@ -20,7 +21,6 @@ from benchvalid.core.results.judge import (
 from benchvalid.core.text import Interval, count
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.charts.style import short
-from benchvalid.report.layout import Page, Section
 from benchvalid.report.listings import PValue, Shown, listed, saved
 from benchvalid.report.pages.judge_answer import RATE_NAMES, answer
 from benchvalid.report.pages.judge_corrected import corrected_sections

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from benchvalid.core.layout import Answer, Cell, Picture, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.results.corrected import CorrectedRow, LabelStatus, SampleRow, sample_file
 from benchvalid.core.results.judge import (
@@ -19,7 +20,6 @@ from benchvalid.core.results.judge import (
 from benchvalid.core.results.judge_reasons import NEXT_STEPS, in_words
 from benchvalid.core.text import Interval, listing, stated
 from benchvalid.report.answers import MOST_NAMED, attention_first, picture, span
-from benchvalid.report.layout import Answer, Cell, Picture, Subject
 from benchvalid.report.tones import tone_of
 
 RATE_NAMES = {

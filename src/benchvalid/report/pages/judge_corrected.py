@@ -1,5 +1,6 @@
 """The sections of the judge's page that gold labels add."""
 
+from benchvalid.core.layout import Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.corrected import (
     CorrectedGapRow,
@@ -12,7 +13,6 @@ from benchvalid.core.results.corrected import (
 from benchvalid.core.text import Interval, count
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.charts.style import short
-from benchvalid.report.layout import Section
 from benchvalid.report.listings import PValue, Shown, saved
 from benchvalid.report.tones import tone_of
 

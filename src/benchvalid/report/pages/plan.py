@@ -1,5 +1,6 @@
 """The page of an experiment that has not been run."""
 
+from benchvalid.core.layout import Answer, Page, Section, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.results.blind import BlindRuleRow
 from benchvalid.core.results.plan import CallsRow, CheckRow, CheckStatus
@@ -8,7 +9,6 @@ from benchvalid.core.text import count, listing
 from benchvalid.report.answers import MOST_NAMED
 from benchvalid.report.blind import blind_section
 from benchvalid.report.design import checks_section, sample_section
-from benchvalid.report.layout import Answer, Page, Section, Subject
 from benchvalid.report.listings import Shown, listed
 
 

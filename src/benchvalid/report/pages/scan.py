@@ -1,12 +1,12 @@
 """The page of a first look at files and logs."""
 
+from benchvalid.core.layout import Cell, Page, Section, Table
 from benchvalid.core.record import Record
 from benchvalid.core.results.manifest import ManifestRow
 from benchvalid.core.results.scan import AuditRow, Check, DifferenceRow, FileRow, Health, MetricRow, RunRow
 from benchvalid.core.runs import FileStatus
 from benchvalid.core.text import count, number
 from benchvalid.report.design import manifest_listing
-from benchvalid.report.layout import Cell, Page, Section, Table
 from benchvalid.report.listings import Shown, listed, saved
 from benchvalid.report.pages.scan_answer import answer, contradicted
 

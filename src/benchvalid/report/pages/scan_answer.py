@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from benchvalid.core.layout import Answer, Cell, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.results.scan import AuditRow, Check, DifferenceRow, FileRow, Health, MetricRow, RunRow
 from benchvalid.core.runs import FileStatus
 from benchvalid.core.text import count, listing
-from benchvalid.report.layout import Answer, Cell, Subject
 
 _TONES = ("bad", "good", "open")
 _MOST_NAMES = 3

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from benchvalid.core.layout import Cell, Page, Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.judge import AgreementRow
 from benchvalid.core.results.replies import OutcomeRow
@@ -9,7 +10,6 @@ from benchvalid.core.results.score import DisagreementRow
 from benchvalid.core.text import Interval, count
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.design import manifest_listing, outcome_columns, sample_section
-from benchvalid.report.layout import Cell, Page, Section
 from benchvalid.report.listings import Shown, listed, saved
 from benchvalid.report.pages.score_answer import answer, is_incomplete
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from benchvalid.core.layout import Answer, Cell, Picture, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.results.judge import AgreementRow, AgreementVerdict
 from benchvalid.core.results.replies import Measure, OutcomeRow
 from benchvalid.core.results.score import DisagreementRow
 from benchvalid.core.text import Interval, count, listing, stated
-from benchvalid.report.layout import Answer, Cell, Picture, Subject
 
 _MEANINGS = {Measure.CORRECTNESS: "scores", Measure.REFUSAL: "refuses", Measure.PREFERENCE: "is preferred in"}
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from benchvalid.core.conditions import CELLS
+from benchvalid.core.layout import Cell, Fragment, Page, Section, Table
 from benchvalid.core.record import Record
 from benchvalid.core.results.transport import (
     Answer,
@@ -36,7 +37,6 @@ from benchvalid.core.text import Interval, count, number, stated
 from benchvalid.report.blind import blind_section
 from benchvalid.report.charts import Mark, forest, lines
 from benchvalid.report.design import checks_section, sample_section
-from benchvalid.report.layout import Cell, Fragment, Page, Section, Table
 from benchvalid.report.listings import PValue, Shown, listed, saved
 from benchvalid.report.pages.transport_answer import answer
 from benchvalid.report.pages.transport_interfaces import interface_sections

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from benchvalid.core.layout import Answer, Cell, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.results.transport import (
     Effect,
@@ -19,7 +20,6 @@ from benchvalid.core.results.transport import (
 )
 from benchvalid.core.text import Interval, count, listing, number
 from benchvalid.report.answers import MOST_NAMED, attention_first, picture, span
-from benchvalid.report.layout import Answer, Cell, Subject
 from benchvalid.report.tones import tone_of
 
 _NOUN = "candidate"

@@ -1,10 +1,10 @@
 """The lab, in which a reader changes the four scores and sees the published effects and grade."""
 
 from benchvalid.core.conditions import CELLS
+from benchvalid.core.layout import Fragment, Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.transport import CellRow, TransportSettings
 from benchvalid.core.text import defined, number
-from benchvalid.report.layout import Fragment, Section
 
 _EXAMPLE_FLOOR = 70
 _EXAMPLE_TOLERANCE = 8

@@ -1,7 +1,7 @@
 """An outline as Markdown."""
 
+from benchvalid.core.layout import Table
 from benchvalid.core.works import INCOMPLETE, Statement
-from benchvalid.report.layout import Table
 from benchvalid.report.markdown import bullets, escaped, pipe_table
 from benchvalid.report.paper.outline import Block, Bullets, Figure, Heading, Outline
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 
 from benchvalid.core.findings import Finding
+from benchvalid.core.layout import Answer, Cell, Page, Section, Subject, Table
 from benchvalid.core.record import Record
 from benchvalid.core.results.claim import ClaimRow, DecisionRow
 from benchvalid.core.results.transport import CellRow
@@ -11,7 +12,6 @@ from benchvalid.core.rows import TableRow
 from benchvalid.core.text import Interval, stated
 from benchvalid.core.upgrade import upgraded
 from benchvalid.core.works import Statement, Work
-from benchvalid.report.layout import Answer, Cell, Page, Section, Subject, Table
 from benchvalid.report.listings import Shown, listed, saved
 from benchvalid.report.pages import page_of
 from benchvalid.report.paper.methods import methods_of

@@ -1,5 +1,6 @@
 """The page of the audit across benchmarks."""
 
+from benchvalid.core.layout import Cell, Page, Section, Table
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.results.manifest import ManifestRow
@@ -13,7 +14,6 @@ from benchvalid.core.results.validity.grid import (
     ReferenceRow,
 )
 from benchvalid.core.text import count
-from benchvalid.report.layout import Cell, Page, Section, Table
 from benchvalid.report.listings import listed, saved
 from benchvalid.report.pages.validity import against, agreement, cards, columns, robustness, suspects, traits
 from benchvalid.report.pages.validity.first_screen import answer

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from benchvalid.core.layout import Cell, Section, Table
 from benchvalid.core.record import Record
 from benchvalid.core.results.validity.against import MatchRow, NeighbourRow, OwnBenchmarkRow, SuggestionRow
 from benchvalid.core.results.validity.capability import CapabilityRow
 from benchvalid.core.results.validity.redundancy import RedundancyRow
 from benchvalid.core.text import Interval, count, stated
-from benchvalid.report.layout import Cell, Section, Table
 from benchvalid.report.listings import Shown, listed, saved
 from benchvalid.report.tones import tone_of
 

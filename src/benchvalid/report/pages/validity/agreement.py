@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from benchvalid.core.layout import Section
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.results.validity.common import Withheld
@@ -18,7 +19,6 @@ from benchvalid.core.results.validity.grid import BenchmarkRow
 from benchvalid.core.text import Interval
 from benchvalid.report.charts import Mark, forest, heatmap
 from benchvalid.report.charts.heatmap import MOST_LABELLED, cell_names
-from benchvalid.report.layout import Section
 from benchvalid.report.listings import saved
 from benchvalid.report.pages.validity import columns
 from benchvalid.report.pages.validity.neighbours import pairs_table

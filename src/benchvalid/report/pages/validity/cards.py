@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.validity.against import OwnBenchmarkRow
 from benchvalid.core.results.validity.cards import CardRow, Question
@@ -11,7 +12,6 @@ from benchvalid.core.results.validity.grid import BenchmarkRow, Entry
 from benchvalid.core.results.validity.redundancy import PickRow, RedundancyRow
 from benchvalid.core.text import Interval
 from benchvalid.report.charts import Mark, forest
-from benchvalid.report.layout import Cell, Section
 from benchvalid.report.listings import Shown, listed
 from benchvalid.report.pages.validity.verdicts import STATUS_TONES, most_urgent_first
 from benchvalid.report.tones import tone_of

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from benchvalid.core.layout import Answer, Picture
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.results.validity.capability import CapabilityRow
 from benchvalid.core.results.validity.cards import CardRow, Ground, Overall
 from benchvalid.core.results.validity.grid import BenchmarkRow, Entry, ModelRow
 from benchvalid.core.text import Interval, count, listing
-from benchvalid.report.layout import Answer, Picture
 from benchvalid.report.pages.validity.subjects import Subjects
 from benchvalid.report.pages.validity.verdicts import most_urgent_first
 

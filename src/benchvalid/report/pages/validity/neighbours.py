@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import polars as pl
 
+from benchvalid.core.layout import Table
 from benchvalid.core.record import Record
 from benchvalid.core.results.validity.concepts import PairRow
-from benchvalid.report.layout import Table
 from benchvalid.report.listings import MOST_ROWS, listed
 from benchvalid.report.pages.validity import columns
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from benchvalid.core.layout import Cell, Section, Table
 from benchvalid.core.record import Record
 from benchvalid.core.results.validity.fragile import FragileRow
 from benchvalid.core.results.validity.headlines import (
@@ -13,7 +14,6 @@ from benchvalid.core.results.validity.headlines import (
     HeadlineRow,
 )
 from benchvalid.core.text import Interval, stated
-from benchvalid.report.layout import Cell, Section, Table
 from benchvalid.report.listings import Shown, listed, saved
 from benchvalid.report.pages.validity import columns
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from benchvalid.core.layout import Cell, Picture, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.results.validity.against import NeighbourRow, OwnBenchmarkRow
 from benchvalid.core.results.validity.capability import CapabilityRow
@@ -11,7 +12,6 @@ from benchvalid.core.results.validity.concepts import ConceptRow, Discrimination
 from benchvalid.core.results.validity.grid import BenchmarkRow, Entry
 from benchvalid.core.results.validity.relabel import Relabel, RelabelRow
 from benchvalid.core.text import count, listing, number, stated
-from benchvalid.report.layout import Cell, Picture, Subject
 from benchvalid.report.pages.validity import verdicts
 from benchvalid.report.pages.validity.neighbours import nearest_pairs
 from benchvalid.report.tones import tone_of

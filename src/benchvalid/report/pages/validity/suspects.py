@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from benchvalid.core.layout import Section
 from benchvalid.core.record import Record
 from benchvalid.core.results.validity.capability import CapabilityRow, GeneralFactorRow
 from benchvalid.core.results.validity.method import ConfoundingRow, MethodRow, Sign, Term
 from benchvalid.core.results.validity.relabel import FlaggedRankRow, RelabelRow, RelabelTest
 from benchvalid.report.charts import Mark, forest, rank_scatter
 from benchvalid.report.charts.style import short
-from benchvalid.report.layout import Section
 from benchvalid.report.listings import listed, saved
 from benchvalid.report.pages.validity import columns
 from benchvalid.report.tones import tone_of

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from benchvalid.core.layout import Section
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.results.validity.grid import BenchmarkRow, OutcomeRow
@@ -10,7 +11,6 @@ from benchvalid.core.text import Interval
 from benchvalid.report.charts import Mark, forest, heatmap
 from benchvalid.report.charts.heatmap import cell_names
 from benchvalid.report.charts.style import short
-from benchvalid.report.layout import Section
 from benchvalid.report.listings import listed, saved
 from benchvalid.report.pages.validity import columns
 from benchvalid.report.pages.validity.agreement import by_concept
