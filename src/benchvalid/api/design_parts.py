@@ -109,5 +109,5 @@ def _function(reference: str, folder: Path, *, with_imports: bool = False) -> st
 
 
 def _as_asked(variant: Variant) -> list[object]:
-    prompt = variant.prompt
-    return [variant.id, variant.family, variant.system, prompt.text, prompt.options, variant.posed.target]
+    prompt, targets = variant.prompt, [variant.posed.target, *variant.posed.other_targets]
+    return [variant.id, variant.family, variant.system, prompt.text, prompt.options, *targets]

@@ -35,6 +35,8 @@ class Posed:
     item: str
     target: str
     """With `choices`, the text of the right one."""
+    other_targets: tuple[str, ...] = ()
+    """Further right answers, of which any one will do."""
     question: str | None = None
     choices: tuple[str, ...] = ()
     labels: tuple[str, ...] | None = None
@@ -62,8 +64,6 @@ class Reply(Posed):
     confidence: float | None = None
     post_hoc: bool = False
     """Whether it was stored before the lock that this run is under, or under another."""
-    other_targets: tuple[str, ...] = ()
-    """Further right answers, of which any one will do."""
 
     @property
     def key(self) -> tuple[str, str, str, str]:

@@ -92,8 +92,8 @@ class ExperimentFiles:
 
 
 def item_fields(item: Item) -> dict[str, Any]:
-    fields = {**item.metadata, **vars(item), "choices": list(item.choices)}
-    del fields["metadata"], fields["other_targets"]
+    fields = {**item.metadata, **vars(item), "choices": list(item.choices), "other_targets": list(item.other_targets)}
+    del fields["metadata"]
     for name in _NESTED_FIELDS:
         if name in fields:
             # A table holds a list as JSON text. Any other text stays as it is.

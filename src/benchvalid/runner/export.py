@@ -63,7 +63,7 @@ def _sample(variant: Variant, failed_checks: Sequence[str]) -> dict[str, object]
         "id": f"{variant.task.name}/{variant.id}",
         "input": variant.prompt.text,
         "system": variant.system,
-        "target": target,
+        "target": [target, *posed.other_targets] if posed.other_targets else target,
         "options": variant.prompt.options,
         "metadata": metadata,
     }

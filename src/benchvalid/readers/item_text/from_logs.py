@@ -32,6 +32,7 @@ _OTHERWISE = "Give the benchmark's own file instead."
 class _Logged(NamedTuple):
     fields: dict[str, Any]
     messages: list[Message]
+    other_targets: list[object]
 
 
 def read_logged_items(path: Path, columns: Mapping[str, str] | None = None) -> ItemFile | None:
@@ -57,12 +58,16 @@ def read_logged_items(path: Path, columns: Mapping[str, str] | None = None) -> I
     rows = pl.DataFrame(cells, schema=dict.fromkeys(names, pl.String))
     table = read_table(Derived(name=path.name, origin=Source.of_file(path), rows=rows), columns=columns)
     reader = ItemReader(table, context_apart=True)
-    file = reader.file_of(reader.items())
+    file = reader.file_of(list(map(_with_other_targets, reader.items(), by_id.values())))
     items = [with_prompt(item, sample.messages) for item, sample in zip(file.items, by_id.values(), strict=True)]
     findings = (*file.findings, *_about_prompts(path.name, items, samples))
     if any(item.metadata[LOGGED_PROMPT] for item in items):
         file = replace(file, items=tuple(items))
     return replace(file, findings=findings)
+
+
+def _with_other_targets(item: Item, sample: _Logged) -> Item:
+    return item if item.choices else replace(item, other_targets=tuple(filter(None, map(_cell, sample.other_targets))))
 
 
 def _cell(value: object) -> str | None:
@@ -136,10 +141,11 @@ def _from_lm_eval(line: dict[str, Any], path: Path) -> _Logged:
     messages = messages_in(asked[0][0]) if asked else []
     ours = {"id", "target"}
     fields = {name: value for name, value in line["doc"].items() if header_key(name) not in ours}
-    fields |= {"id": str(line["doc_id"]), "target": _first(line["target"])}
+    target, *other_targets = _accepted(line["target"])
+    fields |= {"id": str(line["doc_id"]), "target": target}
     if len(asked) > 1:
         fields |= _scored_options([option.strip() for _, option in asked], str(fields["target"]).strip())
-    return _Logged(_with_question(fields, messages), messages)
+    return _Logged(_with_question(fields, messages), messages, other_targets)
 
 
 def _in_order(numbered: dict[str, Any]) -> list[Any]:
@@ -147,11 +153,11 @@ def _in_order(numbered: dict[str, Any]) -> list[Any]:
     return [numbered[name] for name in sorted(numbered, key=lambda name: (len(name), name))]
 
 
-def _first(target: object) -> object:
-    """The first of several accepted answers, which the harness writes as a Python list of texts."""
+def _accepted(target: object) -> list[object]:
+    """The right answers. Where there are several, the harness may write them as a Python list of texts."""
     if isinstance(target, str) and target.startswith(("['", '["')):
         target = parse_literal(target) or target
-    return target[0] if isinstance(target, list) and target else target
+    return target if isinstance(target, list) and target else [target]
 
 
 def _scored_options(options: list[str], target: str) -> dict[str, Any]:
@@ -187,12 +193,13 @@ def _from_inspect(record: dict[str, Any], path: Path) -> _Logged:
             break
         messages.append(Message(message["role"], _text_of(message["content"], record, path)))
     target = record.get("target")
-    fields = {"id": str(record["id"]), "question": _text_of(given, record, path), "target": _first(target)}
+    first, *other_targets = _accepted(target)
+    fields = {"id": str(record["id"]), "question": _text_of(given, record, path), "target": first}
     if family := (record.get("metadata") or {}).get("item_family"):
         fields["item_family"] = family
     if choices := record.get("choices"):
         fields["choices"] = _marked(choices, _single_key(target, choices))
-    return _Logged(fields, messages)
+    return _Logged(fields, messages, other_targets)
 
 
 def _single_key(target: object, choices: list[str]) -> list[int]:

@@ -319,9 +319,6 @@ def _with_one_right_choice(reader: ItemReader, items: Sequence[Item]) -> list[It
         message = f"several choices are right in {count(len(several), 'item')} ({listing(several)})."
         remedy = "The scores will differ from those of a harness that shows them all."
         reader.warn("several-right-choices", f"{message} Only the first is shown, beside the wrong ones.", remedy)
-    if worded := [item.id for item in items if item.other_targets and not item.choices]:
-        message = f"several answers are accepted for {count(len(worded), 'item')}, and a run marks against the first."
-        reader.warn("several-right-answers", message, "`benchvalid score` accepts any of a reply's `answers`.")
 
     def shown(item: Item) -> Item:
         choices = tuple(text for text in item.choices if text == item.target or text not in item.other_targets)

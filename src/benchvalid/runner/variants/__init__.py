@@ -55,6 +55,7 @@ class Variant:
             benchmark=self.task.name,
             item=self.id,
             target=self.item["target"],
+            other_targets=tuple(self.item.get("other_targets") or ()),
             question=self.prompt.text,
             choices=tuple(self.item.get("choices") or ()),
             labels=self.prompt.labels,

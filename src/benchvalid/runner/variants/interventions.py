@@ -117,7 +117,7 @@ def _renamed(item: Fields, spec: Intervention, random: Random) -> Fields:
     if not enough:
         raise InputError(f"The intervention '{spec.name}' needs two names to swap, or a replacement for each name.")
     others = random.sample(spec.replacements, len(names)) if spec.replacements else names[1:] + names[:1]
-    fields = ("context", "question", "choices", "target", "paraphrases", SOLUTION, WRITTEN_ANSWER)
+    fields = ("context", "question", "choices", "target", "other_targets", "paraphrases", SOLUTION, WRITTEN_ANSWER)
     return _replaced(item, dict(zip(names, others, strict=True)), fields)
 
 
@@ -159,10 +159,11 @@ def _users(reference: str, folder: Path) -> Change:
         except Exception as error:
             raise InputError(f"{where} raised {type(error).__name__}: {error}. Correct the function.") from error
         variants = checked_items(made, where)
-        # A paraphrase of the old question would undo the change.
+        # A paraphrase of the old question would undo the change, and an alias of the old target would be wrong.
         for variant in variants:
-            if variant["question"] != item["question"] and variant.get("paraphrases") == item.get("paraphrases"):
-                variant.pop("paraphrases", None)
+            for name, rewordings in (("question", "paraphrases"), ("target", "other_targets")):
+                if variant[name] != item[name] and variant.get(rewordings) == item.get(rewordings):
+                    variant.pop(rewordings, None)
         return [{"id": item["id"]} | variant for variant in variants]
 
     return changed

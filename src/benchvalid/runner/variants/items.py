@@ -96,4 +96,8 @@ def _checked_item(item: Any, where: str) -> Fields:
         if not positions:
             raise InputError(f"{where}: the target '{target}' is not among the choices. Give the right choice's text.")
         target = choices[positions[0]]
-    return {**item, "question": str(item["question"]), "target": target, "choices": list(choices)}
+    others = item.get("other_targets") or []
+    if not isinstance(others, list | tuple):
+        raise InputError(f"{where} returned other_targets that are no list. Give a list of the further right answers.")
+    answers = {"target": target, "other_targets": list(map(str, others)), "choices": list(choices)}
+    return {**item, "question": str(item["question"]), **answers}

@@ -16,7 +16,7 @@ _OPTIONS_WITH_HEADING = re.compile(r"\n?(?:^(?:answer )?(?:options|choices):\s*)
 _ENDS_IN_LATEX = re.compile(r"(\\[A-Za-z]+|[}^_])\Z")
 _FEWEST_WORDS_IN_INSTRUCTION = 3
 _PLAIN = "{context}\n\n{question}\n{options}\n\n{instruction}"
-_ANSWER_FIELDS = ("target", "answer", SOLUTION, WRITTEN_ANSWER)
+_ANSWER_FIELDS = ("target", "other_targets", "answer", SOLUTION, WRITTEN_ANSWER)
 
 
 def own_prompt(task: Task, item: Fields, template: str | None, examples: Sequence[Fields]) -> OwnPrompt | None:

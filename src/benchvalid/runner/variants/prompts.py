@@ -11,8 +11,8 @@ from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 
 Fields: TypeAlias = dict[str, Any]
-"""An item as interventions see it: `id, question, target` and any of `choices, context, instruction, layout, labels,
-free_response, paraphrases`, beside the user's own fields."""
+"""An item as interventions see it: `id, question, target` and any of `other_targets, choices, context, instruction,
+layout, labels, free_response, paraphrases`, beside the user's own fields."""
 _ROMAN = tuple(
     ten + unit for ten in ("", "X", "XX") for unit in ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 )[1:]

@@ -57,7 +57,7 @@ def fresh_instance(item: Fields, random: Random) -> Fields:
             ) from error
         question = fill(item["template"], values)
         if question != item["question"] and len(set(answers)) == len(answers):
-            fresh: Fields = {"question": question, "target": answers[0]}
+            fresh: Fields = {"question": question, "target": answers[0], "other_targets": []}
             fresh["choices"] = _around(answers, item) if item.get("choices") else []
             return item | fresh | {"paraphrases": [fill(each, values) for each in item.get("template_paraphrases", ())]}
     raise InputError(
