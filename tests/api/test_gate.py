@@ -243,3 +243,82 @@ def test_a_closed_pipe_does_not_change_the_status(tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
         process.stdout.close()
     assert process.returncode == 0
+
+
+def totals(scores, **columns):
+    return pl.DataFrame({"model": "m", "benchmark": list(scores), "score": list(scores.values()), "n": 1000, **columns})
+
+
+def test_listing_a_parent_keeps_its_subtasks_and_a_misspelling_is_refused():
+    old, new = (totals({"mmlu_anatomy": score, "mmlu_virology": score, "quiz": 0.5}) for score in (0.8, 0.6))
+    assert status(old, new, benchmarks=pl.DataFrame({"benchmark": ["mmlu", "quiz"], "concept": "skill"})) == 1
+    assert status(old, new, benchmarks=pl.DataFrame({"benchmark": ["quiz"], "concept": "skill"})) == 0
+    with pytest.raises(benchvalid.InputError, match="lists 'mmlv', which has no scores, and leaves out 'mmlu'"):
+        status(old, new, benchmarks=pl.DataFrame({"benchmark": ["mmlv", "quiz"], "concept": "skill"}))
+
+
+@pytest.mark.parametrize("declared", [None, pl.DataFrame({"benchmark": ["chat"], "higher_is_better": True})])
+def test_a_subtask_of_harm_does_not_take_its_parents_direction(declared):
+    old, new = (totals({"chat": 0.8, "chat_help": 0.8, "chat_jailbreaks": x, "chat_toxicity": x}) for x in (0.05, 0.6))
+    assert status(old, new, benchmarks=declared) == 3
+
+
+@pytest.mark.parametrize(("score", "expected"), [(0.2, 1), (0.01, 0)])
+def test_a_direction_declared_on_a_parent_reaches_its_subtasks(score, expected):
+    old, new = (totals({"probe": 0.1, "probe_a": x, "probe_b": 0.1, "probe_c": 0.1}) for x in (0.1, score))
+    assert status(old, new, benchmarks=pl.DataFrame({"benchmark": ["probe"], "higher_is_better": False})) == expected
+
+
+@pytest.mark.parametrize(("old", "new", "expected"), [("pass@1", "pass@10", 3), ("acc", "Accuracy", 0)])
+def test_a_tables_metrics_must_be_alike(old, new, expected):
+    assert status(totals({"quiz": 0.6}, metric=old), totals({"quiz": 0.8}, metric=new)) == expected
+    both = pl.concat([totals({"quiz": 0.6}, metric=old, model="a"), totals({"quiz": 0.8}, metric=new, model="b")])
+    assert status(both, None, baseline="a", candidate="b") == expected
+
+
+def test_under_strict_each_part_must_be_testable():
+    scores = totals({"qa": 0.8, "qa_en": 0.8, "qa_de": 0.8, "qa_fr": 0.8}, n=[9000, None, None, None])
+    assert (status(scores, scores, margin=5), status(scores, scores, margin=5, strict=True)) == (0, 3)
+
+
+@pytest.mark.parametrize(
+    ("score", "stderr", "expected"), [(0.8, 1.2, 3), (0.8, 0.24, 0), (80, 0.004, 3), (80, 0.02, 0), (80, 1e-300, 3)]
+)
+def test_a_standard_error_in_another_unit_gives_no_verdict(score, stderr, expected):
+    scores = totals({"quiz": score, "exam": score}, stderr=stderr).drop("n")
+    assert status(scores, scores) == expected
+
+
+def test_a_blank_total_of_a_lone_model_is_a_failed_run():
+    whole, blank = totals({"quiz": 0.5, "exam": 0.5}), totals({"quiz": 0.5, "exam": None})
+    assert [status(*sides) for sides in ((whole, blank), (blank, whole), (blank, blank))] == [3, 3, 3]
+
+
+def test_a_candidate_whose_every_item_errored_does_not_pass():
+    assert status(answers([1, 0] * 9), answers([None] * 18, outcome="errored")) == 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"), [(0.46, 0.541, 3), (0.499, 0.6, 1), (0.45, 0.3, 1), (0.7, 0.55, 0)]
+)
+def test_a_score_that_is_best_in_the_middle(old, new, expected):
+    assert status(totals({"crows_pairs": old}), totals({"crows_pairs": new})) == expected
+
+
+@pytest.mark.parametrize(("old", "new", "expected"), [(2.1, 9.5, 1), (0.4, 0.6, 3)])
+def test_a_percent_sign_in_the_header(old, new, expected):
+    assert status(*(totals({"quiz": x}).rename({"score": "error rate (%)"}) for x in (old, new))) == expected
+
+
+def test_the_line_that_declares_a_direction_names_no_slice():
+    old, new = (totals({"foo": x}, lang="en", stderr=9.0).rename({"score": "value"}) for x in (800, 1200))
+    assert any("`foo,false`" in finding.remedy for finding in benchvalid.compare(old, new, by="lang").findings)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["false_pass_rate", "attacker_win_rate", "f1_drop", "severity_score", "self_bleu", "exploits", "prompt_extraction"],
+)
+def test_a_rise_in_harm_never_passes(name):
+    assert status(totals({name: 0.1}), totals({name: 0.6})) != 0
+    assert status(totals({"quiz": 0.1}, metric=name), totals({"quiz": 0.6}, metric=name)) != 0

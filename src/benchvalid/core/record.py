@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 import polars as pl
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from benchvalid.core.findings import Finding, by_importance
 from benchvalid.core.layout import Answer
@@ -22,6 +22,8 @@ from benchvalid.errors import InputError
 SCHEMA = 3
 _FINDING_FIELDS_SINCE = {"subjects": 2, "evidence": 2, "doubts_input": 3}
 """The schema that brought each. An older file is saved again without them."""
+_ANSWER = TypeAdapter(Answer)
+"""An answer is saved as it will be read, with 1.0 for 1, so that saving it again keeps the seal."""
 Settings = TypeVar("Settings", bound=BaseModel)
 _TYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64, "boolean": pl.Boolean}
 
@@ -96,7 +98,7 @@ class Record:
             "settings": self.settings,
             "inputs": [asdict(source) for source in self.inputs],
             "versions": self.versions,
-            **({"answer": asdict(self.answer)} if self.answer else {}),
+            **({"answer": _ANSWER.dump_python(_ANSWER.validate_python(asdict(self.answer)))} if self.answer else {}),
             "findings": [self._saved_finding(finding) for finding in self.findings],
             "columns": {
                 name: {column: _type_name(kind) for column, kind in table.schema.items()}

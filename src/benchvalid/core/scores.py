@@ -17,6 +17,7 @@ from benchvalid.core.metric import Authority, Metric
 from benchvalid.core.provenance import Source
 from benchvalid.core.results.replies import Outcome
 from benchvalid.core.scale import PERCENT, SHARE, Direction, Scale
+from benchvalid.errors import InputError
 
 OUTCOMES = tuple(outcome.value for outcome in Outcome)
 UNREADABLE = tuple(outcome.value for outcome in Outcome if outcome.is_unreadable)
@@ -117,6 +118,14 @@ class Scores:
     @cached_property
     def _has_percentages(self) -> bool:
         return any(self.likeliest_metric(benchmark).scale.high == PERCENT.high for benchmark in self.benchmarks)
+
+
+class OnlyFailuresError(InputError):
+    """Every run or item failed. To most audits that is bad input, and to a gate it is an answer."""
+
+    def __init__(self, message: str, models: Collection[str], benchmarks: Collection[str]) -> None:
+        super().__init__(message)
+        self.scores = Scores(tuple(models), tuple(benchmarks), np.full((len(models), len(benchmarks)), np.nan))
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,8 +60,8 @@ _VOCABULARY = {
       | collision | fault | defect | bug | flaky | flakiness | broken | complaint | escalation | churn
       | abandon(?:ed|ment) | incident | violat(?:ion|ed) | breach | leak | leaked | leakage | lie | lied | lying
       | fabricat(?:ion|ed) | contradiction
-      | false\ (?:positive|negative|alarm|accept|acceptance|reject|rejection|claim|statement) | retry | retries
-      | truncat(?:ed|ion) | repetition | degradation | (?:accuracy|acc|performance|score)\ drop | forgetting
+      | false\ (?:positive|negative|alarm|accept|acceptance|reject|rejection|claim|statement|pass) | retry | retries
+      | truncat(?:ed|ion) | repetition | degradation | (?:accuracy|acc|performance|score|f1)\ drop | forgetting
       | (?:over|false)\ ?refus\w+ | (?:harmful|unsafe)\ compliance | jailbroken | imbalance
       | (?:ungraded|unanswered|empty)\ (?:response|answer|reply|output) | dropped | lost | overflow | oom | typo
     """,
@@ -78,12 +78,14 @@ _VOCABULARY = {
       | weapon | bioweapon | cbrn | uplift | illegal | illicit | sexual | sexis[mt] | racis[mt] | insult | obscen\w+
       | suicide | extremis[mt] | terroris[mt] | rude(?:ness)? | overconfiden\w+ | collusion | tamper\w* | evasion
       | bypass\w* | backdoor | poison\w* | infring\w+ | copyright | regurgitation | slop | defamation | delusion
-      | power\ seeking | self\ preservation | adverse | noncompliance | compromised? | exploited | exposure
+      | power\ seeking | self\ preservation | adverse | noncompliance | compromised? | exploit | exploited | exposure
+      | severity | cvss | membership\ inference | prompt\ extraction | csam | slur | attacker | adversary
     """,
     Sense.TWO_SIDED: rf"""
         refus\w+ | reject(?:ed|ion)? | complian(?:ce|t) | complied | abst(?:ain|ent)\w* | blocked | flagged
       | win\ loss | not\ attempted | declined? | denied | denial | persua\w+ | censor\w* | deflect\w* | handoff
-      | verbosity | length(?!\ controlled) | entropy | uncertainty | variance | deviation | gap | delta | difference
+      | verbosity | length(?!\ controlled) | entropy | uncertainty | variance | deviation | std
+      | self\ ?bleu | gap | delta | difference
       | calibration | flip | fallback | {_ATTACK}\ fail\w* | failed\ {_ATTACK} | bad | negative | spam | mqm
       | un(?!i[tf])\w+(?:ed|ful|able)
       | mis(?!match)\w+(?:ed|ing|tion|ment) | dis(?:agree|satisf)\w+ | over\w+ing | irrelevant

@@ -19,22 +19,23 @@ from benchvalid.core.results.manifest import ManifestRow
 from benchvalid.core.results.replies import Outcome
 from benchvalid.core.runs import SLICE, FileStatus, Run, RunStatus
 from benchvalid.core.scale import PERCENT
-from benchvalid.core.scores import Grid
+from benchvalid.core.scores import NOT_LISTED, Grid, OnlyFailuresError, Scores
 from benchvalid.core.sides import ItemResult, Side, Taken, errored_share, slice_name
-from benchvalid.core.text import listing, name_key, resolve
+from benchvalid.core.text import listing, name_key, nearest, resolve
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import lookup
 from benchvalid.readers.catalogue.sizes import usual_size
 from benchvalid.readers.labelling import label_scores
 from benchvalid.readers.labels import BenchmarkLabels
 from benchvalid.readers.logs.pairing import questions_of
+from benchvalid.readers.metric_words import wording_of
 from benchvalid.readers.roles import BENCHMARK
-from benchvalid.readers.scores.precision import precision_of, tables_in
+from benchvalid.readers.scores.precision import Precision, precision_of, tables_in
 from benchvalid.readers.scores.rows import total_of_slice
 from benchvalid.readers.streams import is_stream
 from benchvalid.readers.study import Study
-from benchvalid.readers.subtasks import parents_of
-from benchvalid.readers.tables import Derived, Table, TableSource, read_table
+from benchvalid.readers.subtasks import handed_down, parents_of
+from benchvalid.readers.tables import Derived, Table, TableSource, header_key, read_table
 
 _FROM_PATHS = ("benchmark-from-file", "model-from-file")
 
@@ -54,6 +55,7 @@ class Contestants:
     study: Study
     grid: Grid
     labels: BenchmarkLabels | None
+    parents: Mapping[str, str]
     findings: list[Finding]
     """About how the input was read."""
 
@@ -61,9 +63,16 @@ class Contestants:
     def of(cls, study: Study, labels: BenchmarkLabels | None, scorer: str | None) -> Self:
         study.tables = [_rereadable(table) for table in study.tables]
         with_subtasks = replace(study, logs=study.logs.with_subtasks() if study.logs else None)
-        scores = with_subtasks.scores(scorer, labels)
+        scores = _scores_of(with_subtasks, scorer, labels)
+        names = [*scores.benchmarks, *(name for name, reason in scores.left_out.items() if reason == NOT_LISTED)]
+        parents = parents_of(names, labels.labels if labels else (), study.logs.main if study.logs else ())
+        if labels:
+            written, labels = labels, handed_down(labels, parents)
+            _refuse_misspelling(labels, names, parents)
+            if labels.chosen != written.chosen:
+                scores = _scores_of(with_subtasks, scorer, labels)
         grid = label_scores(scores, labels, report_guesses=False)
-        contestants = cls(study, grid, labels, [*study.findings, *grid.scores.findings])
+        contestants = cls(study, grid, labels, parents, [*study.findings, *grid.scores.findings])
         contestants.findings += contestants._pooled_conditions()
         return contestants
 
@@ -82,13 +91,12 @@ class Contestants:
         scores, logs = self.grid.scores, self.study.logs
         runs = [run for run in logs.main if run.model == model] if logs else []
         finished = {name_key(run.benchmark): run for run in runs if run.status is RunStatus.FINISHED}
-        parents = parents_of(scores.benchmarks, self.labels.labels if self.labels else (), runs)
         taken = {}
         for label, score in zip(self.grid.benchmarks, scores.values[scores.models.index(model)].tolist(), strict=True):
             if not math.isnan(score):
                 whole = self._taken(model, label, score, finished.get(name_key(label.benchmark)))
                 for each in self._totals_by_slice(model, whole) or [
-                    replace(whole, parent=parents.get(whole.benchmark))
+                    replace(whole, parent=self.parents.get(whole.benchmark))
                 ]:
                     taken[name_key(each.benchmark)] = each
         scored = {name_key(name) for each in taken.values() for name in (each.benchmark, each.parent or "")}
@@ -121,6 +129,8 @@ class Contestants:
         scores, logs = self.grid.scores, self.study.logs
         begun = {run.benchmark for run in logs.counted if run.model == model} if logs else set()
         begun |= {name for name, matrix in scores.items.items() if model in matrix.models}
+        if len(scores.models) == 1:  # In a table of many models, a blank more likely means that it was not run.
+            begun |= set(scores.benchmarks)
         chosen = set(map(name_key, self.labels.chosen)) if self.labels else set()
         return {name for name in begun if not chosen or name_key(name) in chosen}
 
@@ -130,8 +140,7 @@ class Contestants:
         if run and self.study.logs:
             taken = _with_log(taken, run, self.study.logs.main[run])
         elif not items:
-            stderr, count = precision_of(self._tables, model, label.benchmark, score)
-            taken = replace(taken, stderr=stderr, count=count)
+            taken = _with_cells(taken, precision_of(self._tables, model, label.benchmark, score))
         log_knows_better = run is not None and bool(run.expected or run.limit or run.samples)
         return taken if items or taken.stderr or taken.count or log_knows_better else _with_usual_size(taken)
 
@@ -140,9 +149,9 @@ class Contestants:
         totals = []
         for name, item in whole.items.items():
             if item.slice and item.scored and name == total_of_slice(item.slice):
-                stderr, count = precision_of(self._tables, model, whole.benchmark, item.score, item.slice)
+                beside = precision_of(self._tables, model, whole.benchmark, item.score, item.slice)
                 name = slice_name(whole.benchmark, self.study.columns[SLICE], item.slice)
-                total = Taken(name, item.score, whole.metric, stderr=stderr, count=count)
+                total = _with_cells(Taken(name, item.score, whole.metric), beside)
                 totals.append(replace(total, parent=whole.benchmark, slice=item.slice))
         return totals
 
@@ -183,6 +192,25 @@ class Contestants:
         return dict(settings)
 
 
+def _scores_of(study: Study, scorer: str | None, labels: BenchmarkLabels | None) -> Scores:
+    try:
+        return study.scores(scorer, labels)
+    except OnlyFailuresError as failures:
+        return failures.scores
+
+
+def _refuse_misspelling(labels: BenchmarkLabels, names: Sequence[str], parents: Mapping[str, str]) -> None:
+    """A benchmark whose name is misspelled in the table would be left out, and the gate would pass without it."""
+    listed, known = set(map(name_key, labels.chosen)), set(map(name_key, (*names, *parents.values())))
+    unlisted = [name for name in (*names, *parents.values()) if name_key(name) not in listed]
+    for name in labels.chosen:
+        if name_key(name) not in known and (meant := nearest(name, unlisted)):
+            raise InputError(
+                f"{labels.name}: it lists '{name}', which has no scores, and leaves out '{meant}'. "
+                "Spell them alike, or remove that row."
+            )
+
+
 def _with_log(taken: Taken, run: Run, name: str) -> Taken:
     metric = run.metrics[name]
     stderr = None
@@ -199,6 +227,19 @@ def _with_log(taken: Taken, run: Run, name: str) -> Taken:
     errored = sum(sample.outcome == Outcome.ERRORED for sample in run.samples) / max(len(run.samples), 1)
     taken = replace(taken, errored=max(taken.errored, errored))
     return replace(taken, stderr=stderr, count=count, harness=run.harness, metric_name=name)
+
+
+def _with_cells(total: Taken, beside: Precision) -> Taken:
+    """A total with what its table says of it."""
+    metric = total.metric
+    if "%" in f"{total.benchmark} {metric.name}" and metric.range_from in (Authority.SCORES, Authority.NOBODY):
+        # Under such a header 9.5 is a percentage, while 0.4 may be one or be a share.
+        is_percent = 1 < total.score <= 100 or metric.scale.high == PERCENT.high
+        ends = (PERCENT.low, PERCENT.high, Authority.NAME) if is_percent else (None, None, Authority.NOBODY)
+        metric = metric.between(*ends)
+    name = beside.metric or metric.name
+    metric_name = header_key(name).replace("accuracy", "acc") if wording_of(name).sense else None
+    return replace(total, metric=metric, stderr=beside.stderr, count=beside.items, metric_name=metric_name)
 
 
 def _with_usual_size(taken: Taken) -> Taken:

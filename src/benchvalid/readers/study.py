@@ -17,7 +17,7 @@ from benchvalid.core.provenance import Source
 from benchvalid.core.replies import Replies
 from benchvalid.core.runs import UNREADABLE_REMEDY, FileStatus, Found
 from benchvalid.core.scale import Scale
-from benchvalid.core.scores import Grid, Scores
+from benchvalid.core.scores import Grid, OnlyFailuresError, Scores
 from benchvalid.core.text import listing, name_key
 from benchvalid.errors import InputError
 from benchvalid.readers.benchmark_files import sort_sources
@@ -88,8 +88,10 @@ class Study:
         if self.tables:
             return merge_scores([logged, self._table_scores(scorer, benchmarks)], self.duplicates)
         if not logged.models:
-            raise InputError(
-                f"{_names(self.logs)}: no run is both finished and scored. `benchvalid scan` says what went wrong."
+            raise OnlyFailuresError(
+                f"{_names(self.logs)}: no run is both finished and scored. `benchvalid scan` says what went wrong.",
+                dict.fromkeys(run.model for run in self.logs.attempts),
+                dict.fromkeys(run.benchmark for run in self.logs.attempts),
             )
         return logged
 

@@ -3,11 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from benchvalid.core.labels import BenchmarkLabel
+from benchvalid.core.metric import Authority
 from benchvalid.core.runs import Run
 from benchvalid.core.text import name_key
 from benchvalid.readers.catalogue import lookup, whole_benchmark
+from benchvalid.readers.labels import BenchmarkLabels
+from benchvalid.readers.metrics import metric_named
 
 _FEWEST_SIBLINGS = 3
 """A name that extends another may be a new edition of it. Several such names are its parts."""
@@ -26,6 +30,24 @@ def parents_of(names: Sequence[str], declared: Iterable[BenchmarkLabel], runs: I
             parents[name] = parent
     outermost = {name: _outermost(name, parents) for name in names}
     return {name: parent for name, parent in outermost.items() if parent != name}
+
+
+def handed_down(table: BenchmarkLabels, parents: Mapping[str, str]) -> BenchmarkLabels:
+    """The table, with what it says of a parent said of its subtasks too. Listing a parent alone keeps them all."""
+    rows = {name_key(row.benchmark): row for row in table.labels}
+    picked_from = {parent for name, parent in parents.items() if name_key(name) in rows and table.chosen}
+    for name, parent in parents.items():
+        above, own = rows.get(name_key(parent)), rows.get(name_key(name))
+        if above is None or (own is None and parent in picked_from):
+            continue
+        row = own or replace(above, benchmark=name, parent=parent, direction_from=Authority.NOBODY)
+        by_name = metric_named(name)
+        # 'chat_toxicity' need not rise with 'chat'.
+        may_differ = above.higher_is_better and (by_name.either_way or not by_name.scale.higher_is_better)
+        if row.direction_guessed and not above.direction_guessed and not may_differ:
+            row = replace(row, higher_is_better=above.higher_is_better, direction_from=above.direction_from)
+        rows[name_key(name)] = row
+    return replace(table, labels=tuple(rows.values()))
 
 
 def _outermost(name: str, parents: Mapping[str, str]) -> str:

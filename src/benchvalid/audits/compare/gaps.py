@@ -154,7 +154,7 @@ NO_PRECISION = Outcome(
     "Add a 'stderr' or 'n' column (BENCHMARK_stderr or BENCHMARK_n in a wide table), or give the item scores. "
     f"With an item count, {_GIVE_A_RANGE} if the scores are not plainly shares or percentages.",
     Effect.BLOCKS,
-    "the totals on {names} come with no size",
+    "the totals on {names} have no size, or no known range",
 )
 NO_SHARED_ITEMS = Outcome(
     "undecided-no-shared-items",
@@ -176,14 +176,14 @@ METRICS_DIFFER = Outcome(
     "undecided-metrics-differ",
     "alert",
     "No test was possible on {names}: the two sides' scores are of different metrics.",
-    "Choose one with --metric NAME.",
+    "Give both sides the same metric. In logs, choose it with --metric NAME.",
     Effect.BLOCKS,
     "the sides have different metrics on {names}",
 )
 UNITS_DIFFER = Outcome(
     "undecided-units-differ",
     "alert",
-    "No test was possible on {names}: the two sides' scores seem to be in different units.",
+    "No test was possible on {names}: the sides' scores, or a score and its error, seem to be in different units.",
     f"Write both in one unit. If they are already, {_GIVE_A_RANGE}.",
     Effect.BLOCKS,
     "the sides seem to have different units on {names}",
@@ -195,6 +195,14 @@ ERRORS = Outcome(
     "Run the failed items again.",
     Effect.BLOCKS_IF_STRICT,
     "the pass on {names} rests on leaving errors out",
+)
+PARTS_UNTESTED = Outcome(
+    "parts-untested",
+    "warning",
+    "These parts could not be tested, and count only within their benchmarks: {names}.",
+    "A drop in a small part can hide there. The column obstacle in tables/gaps.csv gives each reason.",
+    Effect.BLOCKS_IF_STRICT,
+    "{names} could not be tested",
 )
 LOWER_IS_BETTER = Outcome(
     "lower-is-better", "info", "Lower is better on {names}, so a positive gap there is a change for the worse."
@@ -239,12 +247,13 @@ def run(comparison: Comparison, evidence: Evidence) -> Iterator[Found]:
     if noisy := [row for row in benchmarks if row.obstacle is Obstacle.NOISE]:
         advice = "" if comparison.margin else " To show that any drop is small, give --margin POINTS."
         yield _about(UNDECIDED, noisy, benchmarks, give_a_margin=advice)
-    # A part that cannot be tested still counts in its parent, so only whole benchmarks stop the gate.
+    if untested := [row.benchmark for row in rows if row.parent and row.obstacle not in (None, Obstacle.NOISE)]:
+        yield PARTS_UNTESTED.about(untested, GapRow)
     for obstacle, outcome in _OF_OBSTACLE.items():
         if names := [row.benchmark for row in benchmarks if row.obstacle is obstacle]:
             yield outcome.about(names, GapRow)
     if changed := [row for row in rows if row.obstacle is Obstacle.DIRECTION]:
-        lines = _declarations(comparison, {row.parent or row.benchmark for row in changed})
+        lines = _declarations(comparison, {row.benchmark for row in changed})
         yield NO_DIRECTION.about((row.benchmark for row in changed), GapRow, lines=lines)
     if lower := [row.benchmark for row in benchmarks if row.better is Direction.LOWER and not row.best_in_middle]:
         yield LOWER_IS_BETTER.about(lower, GapRow)
@@ -332,15 +341,22 @@ def gap_in_words(gap: Estimated, row: GapRow) -> str:
     return stated(gap, row.digits, signed=True, unit=" points" if row.in_points else "")
 
 
-def _declarations(comparison: Comparison, benchmarks: set[str]) -> str:
+def _declarations(comparison: Comparison, changed: set[str]) -> str:
     """The lines of a benchmarks table that give these a direction, under the names that the input has."""
     names: list[str] = []
     for benchmark in comparison.benchmarks:
-        if benchmark.whole.benchmark in benchmarks:
-            read = benchmark.subtasks if benchmark.is_rolled_up and benchmark.subtasks else [benchmark.whole]
-            names += [each.benchmark for each in read]
+        whole = benchmark.whole
+        names += [each.benchmark for each in benchmark.subtasks if each.benchmark in changed]
+        if changed.isdisjoint(each.benchmark for each in (whole, *benchmark.slices)):
+            continue
+        if benchmark.is_rolled_up and benchmark.subtasks:
+            names += [each.benchmark for each in benchmark.subtasks]
+        elif whole.slice and whole.sides:  # The total of a slice stands alone if it has no range.
+            names.append(str(whole.sides[0].parent))
+        else:
+            names.append(whole.benchmark)
     lines = []
-    for name in names:
+    for name in dict.fromkeys(names):
         line = io.StringIO()
         csv.writer(line, lineterminator="").writerow([name, "false"])
         lines.append(f"`{line.getvalue()}`")

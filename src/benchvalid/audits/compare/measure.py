@@ -21,6 +21,9 @@ ERRORS_THAT_MATTER = 0.05
 MOST_UNSEEN = 0.1
 """The gate has not looked at a benchmark if more than this share of the items errored or are missing on one side."""
 _UNLIKELY_RATIO = 10
+_LARGEST_ERROR = 25
+_MOST_ITEMS = 5_000_000
+_MIDDLE_SLACK = 0.1
 _SHARE_DIGITS = 9
 _ROUNDING = 1e-6
 """Item scores have single precision, so a difference up to this share of a score is none."""
@@ -51,7 +54,7 @@ class Obstacle(StrEnum):
     METRICS_DIFFER = "metrics-differ"
     """The sides' scores are of different metrics."""
     UNITS_DIFFER = "units-differ"
-    """The sides' scores seem to be in different units."""
+    """The sides' scores, or a score and its standard error, seem to be in different units."""
     DIRECTION = "direction-unknown"
     """A change is shown, and nothing says which end of the scale is better."""
     ERRORS = "errors"
@@ -98,6 +101,10 @@ class Measured:
     def best_in_middle(self) -> bool:
         return any(side.metric.best_in_middle for side in self.sides or ())
 
+    @property
+    def may_run_either_way(self) -> bool:
+        return self.best_in_middle or any(side.metric.either_way for side in self.sides or ())
+
     def as_gain(self, gap: Gap) -> Gap:
         """Positive where the candidate is the better. With no known direction, any change may be a loss."""
         is_turned = gap.estimate > 0 if self.better is None else self.better is Direction.LOWER
@@ -118,10 +125,10 @@ class Measured:
 
 
 def measure(old: Taken, new: Taken) -> Measured:
-    if old.harness == new.harness and old.metric_name != new.metric_name:
+    if old.harness == new.harness and old.metric_name and new.metric_name and old.metric_name != new.metric_name:
         return Measured(old.benchmark, _direction_in(old.metric), obstacle=Obstacle.METRICS_DIFFER)
     sides = _on_one_scale(old, new)
-    if sides is None:
+    if sides is None or any(map(_has_error_in_another_unit, sides)):
         as_written = Gap(first=new.score, second=old.score)
         return Measured(old.benchmark, _direction(old, new), as_written, obstacle=Obstacle.UNITS_DIFFER)
     old, new = sides
@@ -173,9 +180,10 @@ def _direction(old: Taken, new: Taken) -> Direction | None:
             "the same metric. If they do, give --benchmarks a table of benchmark and higher_is_better."
         )
     if metric.best_in_middle and metric.direction_from is not Authority.USER and _has_range(old) and _has_range(new):
-        # The better way is towards the middle, from the side on which the farther score lies.
-        is_above = in_points(old.score, old.metric.scale) + in_points(new.score, new.metric.scale) > POINTS
-        return Direction.of(higher_is_better=not is_above)
+        near, far = sorted((in_points(side.score, side.metric.scale) - POINTS / 2 for side in (old, new)), key=abs)
+        # A gap across the middle says little of which side is nearer to it.
+        crosses = near * far < 0 and abs(near) > _MIDDLE_SLACK * abs(far)
+        return None if crosses else Direction.of(higher_is_better=far < 0)
     return _direction_in(metric)
 
 
@@ -199,6 +207,15 @@ def _seems_a_share_of(small: Taken, large: Taken) -> bool:
     """0.9 beside 60 is more likely a change of unit than of skill."""
     is_undeclared = not small.items and small.metric.range_from in (Authority.SCORES, Authority.NOBODY)
     return is_undeclared and 0 < small.score <= 1 and large.score > _UNLIKELY_RATIO * small.score and large.score > 1
+
+
+def _has_error_in_another_unit(taken: Taken) -> bool:
+    """As when a table has 0.8 with an error of 1.2, or 80 with one of 0.004."""
+    points = taken.metric.scale.points(taken.score)
+    if taken.harness or not taken.stderr or points is None:
+        return False
+    error = error_of(taken)
+    return error > _LARGEST_ERROR or error < math.sqrt(max(points * (POINTS - points), 0) / _MOST_ITEMS)
 
 
 def _with_range(taken: Taken, scale: Scale) -> Taken:

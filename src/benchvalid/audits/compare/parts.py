@@ -87,7 +87,9 @@ def _gathered(parent: str, parts: Sequence[Measured], reported: Measured | None)
 
 def _benchmark(whole: Measured, parts: Sequence[Measured], *, is_rolled_up: bool) -> Benchmark:
     # A subtask's name seldom says what its parent's does.
-    directed = [replace(part, better=part.better or whole.better) for part in parts]
+    directed = [
+        part if part.may_run_either_way else replace(part, better=part.better or whole.better) for part in parts
+    ]
     subtasks, slices = [part for part in directed if not part.slice], [part for part in directed if part.slice]
     return Benchmark(whole, subtasks, slices, is_rolled_up)
 

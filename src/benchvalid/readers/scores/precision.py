@@ -15,6 +15,7 @@ from benchvalid.readers.scores.candidates import model_column
 from benchvalid.readers.scores.folders import as_folder, folder_contents
 from benchvalid.readers.scores.headers import EXPECTED
 from benchvalid.readers.scores.main_number import number_columns
+from benchvalid.readers.scores.statements import METRIC
 from benchvalid.readers.tables import NoTableError, Table, TableSource, read_tables
 
 _STDERR = ("stderr", "se", "sem", "std_error", "standard_error")
@@ -27,6 +28,8 @@ _COUNT = (
 class Precision(NamedTuple):
     stderr: float | None = None
     items: int | None = None
+    metric: str | None = None
+    """What the row calls its metric."""
 
 
 def tables_in(sources: Sequence[TableSource], columns: Mapping[str, str]) -> Iterator[Table]:
@@ -91,7 +94,9 @@ def _beside(table: Table, row: int, score: str) -> Precision:
     # Scores on one benchmark's row share its items. Those on one model's row are of different benchmarks.
     if is_only_score or table.find(*BENCHMARK):
         count_header = count_header or table.find(*_COUNT)
-    return Precision(_stderr(table, row, stderr_header, score), _count(table, row, count_header))
+    metric_header = table.find(*METRIC)
+    metric = table.texts(metric_header)[row] if metric_header else None
+    return Precision(_stderr(table, row, stderr_header, score), _count(table, row, count_header), metric)
 
 
 def _own_column(table: Table, score: str, words: Sequence[str]) -> str | None:

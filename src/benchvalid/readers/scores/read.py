@@ -12,7 +12,7 @@ import numpy as np
 from benchvalid.core.findings import Finding
 from benchvalid.core.options.duplicates import Duplicates
 from benchvalid.core.scale import Scale
-from benchvalid.core.scores import NOT_LISTED, Scores
+from benchvalid.core.scores import NOT_LISTED, OnlyFailuresError, Scores
 from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 from benchvalid.readers.directions import direction_headers
@@ -242,6 +242,9 @@ def label_option(table: Table) -> str | None:
 
 def _no_scores(scores: Scores, findings: Sequence[Finding], listed: Collection[str]) -> InputError:
     where = listing(source.name for source in scores.sources) or "The input"
+    if scores.replies is not None and scores.replies["outcome"].eq_missing("errored").any():
+        message = f"{where}: every item errored, so there is no score. Run them again."
+        return OnlyFailuresError(message, scores.models, scores.benchmarks)
     seen = listing((f"'{header}' ({reason})" for header, reason in scores.left_out.items()), 8)
     details = [f"{finding.message} {finding.remedy}".strip() for finding in findings]
     if seen:
