@@ -61,8 +61,6 @@ def compare(
         raise InputError(f"--baseline and --candidate both name '{first.name}'. Name two different models.")
 
     notes = _by_side(_about_input(before, first.name), _about_input(after, second.name))
-    others = {*before.grid.scores.models, *after.grid.scores.models} - {first.name, second.name}
-    notes = [note for note in notes if not note.subjects or not others.issuperset(note.subjects)]
     if first.taken and second.taken and before.is_named_by_its_file() and after.is_named_by_its_file():
         second, renamed = under_one_name(first, second, by)
         notes += renamed
@@ -80,9 +78,10 @@ def compare(
 
 
 def _about_input(contestants: Contestants, model: str) -> list[Finding]:
-    """Of logs, only this model's runs are remarked on. The comparison itself says how the two sides differ."""
-    logs = contestants.study.logs
-    return with_context(Evidence(), logs.of_candidate(model) if logs else None, [], contestants.findings).findings
+    """Without what concerns only other models. The comparison itself says how the two sides differ."""
+    logs, others = contestants.study.logs, set(contestants.grid.scores.models) - {model}
+    notes = [note for note in contestants.findings if not note.subjects or not others.issuperset(note.subjects)]
+    return with_context(Evidence(), logs.of_candidate(model) if logs else None, [], notes).findings
 
 
 def _by_side(baseline: list[Finding], candidate: list[Finding]) -> list[Finding]:

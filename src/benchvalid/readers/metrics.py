@@ -61,9 +61,17 @@ def _guess(entry: Entry | None, subject: Wording, note: Wording, name: str) -> M
     if _is_lower(note) or (not entry and _is_lower(subject)):
         # Nothing tells whether a crash rate's 'accuracy' is that rate.
         return _in_doubt(_LOWER) if metric.sense in (Sense.QUALITY, Sense.VIRTUE) else _known(_LOWER)
-    said = metric if metric.sense else note if note.sense or entry else subject
+    return _higher_or_unknown(entry, subject, note, name)
+
+
+def _higher_or_unknown(entry: Entry | None, subject: Wording, note: Wording, name: str) -> Metric:
+    """For names in which no word plainly says that lower is better."""
+    metric = wording_of(name)
+    in_benchmark = note if note.sense or entry else subject
+    said = metric if metric.sense else in_benchmark
     if said.raises_doubt or note.raises_doubt:
-        return _in_doubt(_LOWER if _ends_badly(said) else entry.direction if entry else _HIGHER)
+        usual = entry.direction if entry else _HIGHER
+        return _in_doubt(_LOWER if _ends_badly(said) else usual)
     if said.sense is Sense.VIRTUE and (said is not subject or said.is_amount or said.says_score):
         return _known(_HIGHER)
     if subject.raises_doubt and not entry:

@@ -1,6 +1,6 @@
 """Is the candidate worse than the baseline? A gate, whose exit status 0 means that it looked and found no drop."""
 
-from benchvalid.audits.compare import changes, coverage, gaps, overall, protocol
+from benchvalid.audits.compare import changes, coverage, gaps, obstacles, overall, protocol, totals
 from benchvalid.audits.compare.answer import answer, with_answer
 from benchvalid.audits.compare.comparison import Comparison, judge
 from benchvalid.audits.compare.parts import benchmarks_of
@@ -12,7 +12,7 @@ from benchvalid.core.text import listing
 from benchvalid.errors import InputError
 from benchvalid.report.markdown import comment
 
-_CHECKS = (protocol.CHECK, overall.CHECK, gaps.CHECK, coverage.CHECK, changes.CHECK)
+_CHECKS = (protocol.CHECK, overall.CHECK, gaps.CHECK, obstacles.CHECK, coverage.CHECK, totals.CHECK, changes.CHECK)
 
 
 def compare_sides(baseline: Side, candidate: Side, *, margin: float, strict: bool, by: str | None) -> Evidence:

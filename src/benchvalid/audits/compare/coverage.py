@@ -6,7 +6,7 @@ from typing import Annotated
 
 from benchvalid.audits.compare.comparison import Comparison
 from benchvalid.audits.compare.gaps import GapRow, gap_in_words
-from benchvalid.audits.compare.measure import ERRORS_THAT_MATTER, MOST_UNSEEN, Basis, Measured
+from benchvalid.audits.compare.measure import ERRORS_THAT_MATTER, MOST_UNSEEN, Measured
 from benchvalid.audits.compare.pairs import Omission
 from benchvalid.core.check import Check
 from benchvalid.core.layout import Section
@@ -86,25 +86,6 @@ ITEMS = Outcome(
     "Left out {how_many} of {reasons}.",
     "Each gap is on the remaining items. tables/left_out.csv names these.",
 )
-UNPAIRED = Outcome(
-    "unpaired",
-    "warning",
-    "Compared unpaired, from totals, since a side lacks the item scores behind its total: {names}.",
-    "Item scores on both sides would detect smaller gaps, and show which items changed. "
-    "Have the harness log its samples, and for a group of tasks add --subtasks.",
-)
-SIZE_ASSUMED = Outcome(
-    "size-assumed",
-    "warning",
-    "Totals came with no size, so the benchmark's usual number of items was assumed: {sizes}.",
-    "If fewer items were run, the verdicts are too sure. Add an 'n' column, or BENCHMARK_n in a wide table.",
-)
-SIZES_DIFFER = Outcome(
-    "items-differ",
-    "warning",
-    "The totals are over different numbers of items: {sizes}.",
-    "The gap may come from the items. Run both sides on the same ones.",
-)
 
 
 def decide(each: Measured) -> Outcome | None:
@@ -138,7 +119,6 @@ def run(comparison: Comparison, evidence: Evidence) -> Iterator[Found]:
         yield DROPPED.about(thinned, LeftOutRow)
     yield from _errors(evidence.rows_of(GapRow))
     yield from _items(items)
-    yield from _totals(comparison)
 
 
 def _benchmarks_left_out(baseline: Side, candidate: Side) -> Iterator[LeftOutRow]:
@@ -188,27 +168,6 @@ def _items(rows: Sequence[LeftOutRow]) -> Iterator[Found]:
     ]
     if each:
         yield ITEMS.about(reasons, LeftOutRow, how_many=count(len(rows), "item"), reasons=listing(each, _MOST_NAMED))
-
-
-def _totals(comparison: Comparison) -> Iterator[Found]:
-    unpaired = [benchmark for benchmark in comparison.benchmarks if benchmark.whole.basis is Basis.UNPAIRED]
-    assumed, unequal = {}, {}
-    for benchmark in unpaired:
-        name, sides = benchmark.whole.benchmark, benchmark.whole.sides or ()
-        read = benchmark.subtasks if benchmark.is_rolled_up else [benchmark.whole]
-        usual = [side.usual_count for each in read for side in each.sides or () if side.usual_count]
-        if usual:
-            assumed[name] = f"{name} ({min(usual):,}{' in each subtask' if benchmark.is_rolled_up else ''})"
-        before, after = (side.size for side in sides)
-        if before and after and before != after:
-            unequal[name] = f"{name} ({before:,} and {after:,})"
-    if assumed:
-        # With no table named as its evidence, the terminal always shows it.
-        yield SIZE_ASSUMED.about(assumed, sizes=listing(assumed.values(), _MOST_NAMED))
-    if unpaired:
-        yield UNPAIRED.about((benchmark.whole.benchmark for benchmark in unpaired), GapRow)
-    if unequal:
-        yield SIZES_DIFFER.about(unequal, sizes=listing(unequal.values(), _MOST_NAMED))
 
 
 def section(record: Record) -> Section:

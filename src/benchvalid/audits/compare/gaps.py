@@ -1,7 +1,5 @@
 """Is the candidate worse on any benchmark, or on any part of one?"""
 
-import csv
-import io
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -112,7 +110,7 @@ class GapRow(TableRow, table="gaps"):
         return ", ".join(remarks)
 
 
-_GIVE_A_RANGE = "give --benchmarks a table of benchmark, min and max"
+GIVE_A_RANGE = "give --benchmarks a table of benchmark, min and max"
 WORSE = Outcome(
     "gap-worse",
     "alert",
@@ -138,72 +136,6 @@ UNDECIDED = Outcome(
     Effect.BLOCKS_IF_STRICT,
     "a drop is not ruled out on {share}",
 )
-NO_DIRECTION = Outcome(
-    "undecided-direction-unknown",
-    "alert",
-    "The score changed on {names}, and nothing says whether higher or lower is better.",
-    "Give --benchmarks a CSV file with the header `benchmark,higher_is_better` and {lines}. "
-    "Write true in place of false where higher is better.",
-    Effect.BLOCKS,
-    "the score changed on {names}, and it is unknown which way is better",
-)
-NO_PRECISION = Outcome(
-    "undecided-no-precision",
-    "alert",
-    "No test was possible on {names}: a total has no standard error, nor an item count on a known range.",
-    "Add a 'stderr' or 'n' column (BENCHMARK_stderr or BENCHMARK_n in a wide table), or give the item scores. "
-    f"With an item count, {_GIVE_A_RANGE} if the scores are not plainly shares or percentages.",
-    Effect.BLOCKS,
-    "the totals on {names} have no size, or no known range",
-)
-NO_SHARED_ITEMS = Outcome(
-    "undecided-no-shared-items",
-    "alert",
-    "No test was possible on {names}: no item was answered by both sides.",
-    "Run both on the same items, with the same ids.",
-    Effect.BLOCKS,
-    "no item of {names} was answered by both sides",
-)
-TOO_FEW_ITEMS = Outcome(
-    "undecided-too-few-items",
-    "alert",
-    "The score fell on {names}, and a test needs five items or item families.",
-    "Run both sides on more items.",
-    Effect.BLOCKS,
-    "the score fell on {names}, with too few items to test",
-)
-METRICS_DIFFER = Outcome(
-    "undecided-metrics-differ",
-    "alert",
-    "No test was possible on {names}: the two sides' scores are of different metrics.",
-    "Give both sides the same metric. In logs, choose it with --metric NAME.",
-    Effect.BLOCKS,
-    "the sides have different metrics on {names}",
-)
-UNITS_DIFFER = Outcome(
-    "undecided-units-differ",
-    "alert",
-    "No test was possible on {names}: the sides' scores, or a score and its error, seem to be in different units.",
-    f"Write both in one unit. If they are already, {_GIVE_A_RANGE}.",
-    Effect.BLOCKS,
-    "the sides seem to have different units on {names}",
-)
-ERRORS = Outcome(
-    "undecided-errors",
-    "result",
-    "On {names} the candidate passes on the items that it finished, but is worse with errors as wrong.",
-    "Run the failed items again.",
-    Effect.BLOCKS_IF_STRICT,
-    "the pass on {names} rests on leaving errors out",
-)
-PARTS_UNTESTED = Outcome(
-    "parts-untested",
-    "warning",
-    "These parts could not be tested, and count only within their benchmarks: {names}.",
-    "A drop in a small part can hide there. The column obstacle in tables/gaps.csv gives each reason.",
-    Effect.BLOCKS_IF_STRICT,
-    "{names} could not be tested",
-)
 LOWER_IS_BETTER = Outcome(
     "lower-is-better", "info", "Lower is better on {names}, so a positive gap there is a change for the worse."
 )
@@ -211,16 +143,8 @@ NO_MARGIN = Outcome(
     "margin-not-applied",
     "warning",
     "The margin is in points, so none was allowed where the range is unknown: {names}.",
-    f"To apply it, {_GIVE_A_RANGE}.",
+    f"To apply it, {GIVE_A_RANGE}.",
 )
-_OF_OBSTACLE = {
-    Obstacle.NO_PRECISION: NO_PRECISION,
-    Obstacle.NO_SHARED_ITEMS: NO_SHARED_ITEMS,
-    Obstacle.TOO_FEW_ITEMS: TOO_FEW_ITEMS,
-    Obstacle.METRICS_DIFFER: METRICS_DIFFER,
-    Obstacle.UNITS_DIFFER: UNITS_DIFFER,
-    Obstacle.ERRORS: ERRORS,
-}
 WHY_UNDECIDED: dict[Obstacle | None, str] = {
     Obstacle.NO_PRECISION: "needs a standard error or item count",
     Obstacle.NO_SHARED_ITEMS: "no shared items",
@@ -247,18 +171,14 @@ def run(comparison: Comparison, evidence: Evidence) -> Iterator[Found]:
     if noisy := [row for row in benchmarks if row.obstacle is Obstacle.NOISE]:
         advice = "" if comparison.margin else " To show that any drop is small, give --margin POINTS."
         yield _about(UNDECIDED, noisy, benchmarks, give_a_margin=advice)
-    if untested := [row.benchmark for row in rows if row.parent and row.obstacle not in (None, Obstacle.NOISE)]:
-        yield PARTS_UNTESTED.about(untested, GapRow)
-    for obstacle, outcome in _OF_OBSTACLE.items():
-        if names := [row.benchmark for row in benchmarks if row.obstacle is obstacle]:
-            yield outcome.about(names, GapRow)
-    if changed := [row for row in rows if row.obstacle is Obstacle.DIRECTION]:
-        lines = _declarations(comparison, {row.benchmark for row in changed})
-        yield NO_DIRECTION.about((row.benchmark for row in changed), GapRow, lines=lines)
+    yield from _about_scales(benchmarks, comparison.margin)
+
+
+def _about_scales(benchmarks: Sequence[GapRow], margin: float) -> Iterator[Found]:
     if lower := [row.benchmark for row in benchmarks if row.better is Direction.LOWER and not row.best_in_middle]:
         yield LOWER_IS_BETTER.about(lower, GapRow)
     unbounded = [row.benchmark for row in benchmarks if not row.in_points and row.estimate is not None]
-    if unbounded and comparison.margin:
+    if unbounded and margin:
         yield NO_MARGIN.about(unbounded, GapRow)
 
 
@@ -339,28 +259,6 @@ def _with_its_gap(row: GapRow) -> str:
 
 def gap_in_words(gap: Estimated, row: GapRow) -> str:
     return stated(gap, row.digits, signed=True, unit=" points" if row.in_points else "")
-
-
-def _declarations(comparison: Comparison, changed: set[str]) -> str:
-    """The lines of a benchmarks table that give these a direction, under the names that the input has."""
-    names: list[str] = []
-    for benchmark in comparison.benchmarks:
-        whole = benchmark.whole
-        names += [each.benchmark for each in benchmark.subtasks if each.benchmark in changed]
-        if changed.isdisjoint(each.benchmark for each in (whole, *benchmark.slices)):
-            continue
-        if benchmark.is_rolled_up and benchmark.subtasks:
-            names += [each.benchmark for each in benchmark.subtasks]
-        elif whole.slice and whole.sides:  # The total of a slice stands alone if it has no range.
-            names.append(str(whole.sides[0].parent))
-        else:
-            names.append(whole.benchmark)
-    lines = []
-    for name in dict.fromkeys(names):
-        line = io.StringIO()
-        csv.writer(line, lineterminator="").writerow([name, "false"])
-        lines.append(f"`{line.getvalue()}`")
-    return f"the {'line' if len(lines) == 1 else 'lines'} {listing(lines, MOST_ROWS)}"
 
 
 def section(record: Record) -> Section:
