@@ -9,6 +9,7 @@ import shlex
 import numpy as np
 import pytest
 
+import benchvalid
 from benchvalid.analyses.items.blind.attempts import multiple_choice
 from benchvalid.core.options.transport import TransportOptions
 from benchvalid.errors import InputError
@@ -510,3 +511,68 @@ def test_lists_past_the_limit_are_refused(write, monkeypatch):
     assert read_scores([write("x.jsonl", [{"model": "a", "correct": [1, 0, 1]}])]).models == ("a",)
     with pytest.raises(InputError, match="limit of 3 entries"):
         read_scores([write("x.jsonl", [{"model": "a", "correct": [1, 0, 1, 1]}])])
+
+
+def classified(n, **more):
+    """Of 20 such records, 15 are right."""
+    return {"text": f"t{n}", "label": n % 2, "prediction": (n + (n >= 15)) % 2, **more}
+
+
+@pytest.mark.parametrize("header", ["score", "difficulty_score"])
+def test_a_confidence_is_not_taken_for_the_score(write, header):
+    path = write("alpha.jsonl", [classified(n, **{header: 0.99 - n / 100}) for n in range(20)])
+    with pytest.raises(InputError, match=f"may be a confidence.*--column score={header}"):
+        read_scores([path])
+    assert read_scores([path], columns={"score": header}).values.item() == pytest.approx(0.895)
+    path = write("alpha.jsonl", [classified(n, confidence=0.99 - n / 100) for n in range(20)])
+    assert read_scores([path]).values.item() == 0.75
+
+
+@pytest.mark.parametrize(("right", "wrong", "mean"), [((1, 1, 1), 0.8, 0.95), ((0.7, 0.8, 0.9), 0.4, 0.7)])
+def test_partial_credit_beside_a_prediction_is_a_score(write, right, wrong, mean):
+    path = write("alpha.jsonl", [classified(n, score=right[n % 3] if n < 15 else wrong) for n in range(20)])
+    assert read_scores([path]).values.item() == pytest.approx(mean)
+
+
+@pytest.mark.parametrize(
+    ("record", "reason"),
+    [
+        (lambda n: {"label": -1, "pred": n % 4}, "withheld"),
+        (lambda n: {"label": n % 4, "pred": n % 4 + 1}, "benchvalid score"),
+        (lambda n: {"answer": "B", "response": "B" if n else "The answer is B."}, "benchvalid score"),
+    ],
+)
+def test_outputs_that_a_plain_comparison_would_mark_wrongly(write, record, reason):
+    path = write("alpha.jsonl", [{"question": f"q{n}", **record(n)} for n in range(20)])
+    with pytest.raises(InputError, match=reason):
+        read_scores([path])
+    with pytest.raises(InputError, match=reason):
+        benchvalid.scan(path)
+
+
+def test_a_refusal_among_bare_letters_is_wrong(write):
+    rows = [{"question": f"q{n}", "answer": "B", "response": "B" if n else "I cannot tell."} for n in range(20)]
+    assert read_scores([write("alpha.jsonl", rows)]).values.item() == 0.95
+
+
+@pytest.mark.parametrize("key", ["A", 7])
+@pytest.mark.parametrize(("reply", "score"), [("Let me think.", 0.75), (None, 1)])
+def test_a_blank_answer_beside_a_reply_is_wrong(write, key, reply, score):
+    rows = [{"question": f"q{n}", "answer": key, "pred": key if n else None, "model_outputs": reply} for n in range(4)]
+    assert read_scores([write("alpha.jsonl", rows)]).values.item() == score
+
+
+def test_a_question_that_comes_twice_is_a_repeat(write):
+    rows = [{"question": question, "answer": "A", "pred": given} for question, given in ("xA", "xB", "yA")]
+    assert read_scores([write("alpha.jsonl", rows)]).values.item() == 0.75
+
+
+def test_the_probabilities_of_options_are_no_repeats(write):
+    rows = [{"id": n, "answer": "A", "pred": "AAAB"[n], "scores": [-1.2, -3.1, -0.4]} for n in range(4)]
+    assert read_scores([write("alpha.jsonl", rows)]).values.item() == 0.75
+
+
+@pytest.mark.parametrize("record", [{"id": 1, "correct": [0, 2]}, {"benchmark": "MMLU", "score": [70, 1.2]}])
+def test_lists_that_are_no_repeats_are_refused(write, record):
+    with pytest.raises(InputError, match="not a finite number|a list of numbers"):
+        read_scores([write("quiz.jsonl", [{"model": model, **record} for model in "ab"])])

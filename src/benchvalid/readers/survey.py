@@ -26,7 +26,7 @@ from benchvalid.readers.logs.sample_rows import condition_rows, score_rows, scor
 from benchvalid.readers.metrics import metric_named
 from benchvalid.readers.scores import merge_scores
 from benchvalid.readers.streams import is_stream
-from benchvalid.readers.surveyed_tables import SurveyedTables
+from benchvalid.readers.surveyed_tables import UNSCORED, SurveyedTables
 from benchvalid.readers.tables import YAML_IS_NOT_READ, is_yaml
 
 _MOST_COMMANDS = 4
@@ -67,6 +67,7 @@ def _require_something(paths: Sequence[Path], files: Sequence[FoundFile]) -> Non
         return
     damaged = [f"{file.name} ({file.note})" for file in files if file.status is FileStatus.DAMAGED]
     damaged += [f"{file.name} ({YAML_IS_NOT_READ})" for file in files if is_yaml(file.name)]
+    damaged += [f"{file.name} ({UNSCORED})" for file in files if file.note == UNSCORED]
     why = f"Not read: {listing(damaged, 5)}." if damaged else "No file is a harness log or a score table."
     raise InputError(f"{listing(paths)}: nothing could be read. {why} Give whole logs, or a table of model and scores.")
 

@@ -26,6 +26,8 @@ from benchvalid.readers.scores.outputs import UnscoredOutputsError
 from benchvalid.readers.scores.read import label_option
 from benchvalid.readers.tables import STANDARD_INPUT, NoTableError, Table, read_tables
 
+UNSCORED = "replies without scores, for `benchvalid score`"
+
 
 @dataclass
 class SurveyedTables:
@@ -143,7 +145,7 @@ class SurveyedTables:
             file.format = None
             self.sources = [source for source in self.sources if source.name != file.name]
             if isinstance(error, UnscoredOutputsError):
-                file.status, file.note = FileStatus.SKIPPED, "replies without scores, for `benchvalid score`"
+                file.status, file.note = FileStatus.SKIPPED, UNSCORED
             elif isinstance(error, NoTableError):
                 file.status, file.note = FileStatus.SKIPPED, "holds no table"
             elif not sure:

@@ -62,12 +62,11 @@ def raw_cells(table: Table, header: str) -> list[str | None]:
 
 def target_column(table: Table) -> str | None:
     """The first column of keys that is about as full as any, so that a withheld `answer` yields to a `label`."""
-    mapped = table.find("target")
-    if mapped and header_key(mapped) != "target":  # named with --column
-        return mapped
+    if table.is_mapped("target"):
+        return table.find("target")
     given = _answer_of_a_model(table)
     headers = (header for header in map(table.find, TARGET) if header and header != given)
-    filled = {header: (~table.texts(header).is_in(_WITHHELD)).sum() for header in headers}
+    filled = {header: count_of_keys(table, header) for header in headers}
     if filled:
         return next(header for header in filled if 2 * filled[header] >= max(filled.values()))
     if not table.find(*CHOICES) and (classes := table.find("labels")):
@@ -75,6 +74,11 @@ def target_column(table: Table) -> str | None:
     # AQuA heads its key 'correct', which in other files says whether a model was right.
     header = table.find("correct")
     return header if header and table.texts(header).str.contains("^[A-Z]$").all() else None
+
+
+def count_of_keys(table: Table, header: str) -> int:
+    """How many of the column's cells are neither blank nor withheld."""
+    return int((~table.texts(header).is_in(_WITHHELD)).sum())
 
 
 def output_columns(table: Table) -> list[str]:

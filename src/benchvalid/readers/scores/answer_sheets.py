@@ -226,7 +226,9 @@ def _given_scores(table: Table, items: Sequence[Item], models: Sequence[str]) ->
     return [pl.DataFrame({"target": targets, "score": table.numbers(model, flags=True)}) for model in models]
 
 
-def marked_letters(reader: ItemReader, items: Sequence[Item], models: Sequence[str]) -> list[pl.DataFrame]:
+def marked_letters(
+    reader: ItemReader, items: Sequence[Item], models: Sequence[str], *, asked: pl.Series | bool = False
+) -> list[pl.DataFrame]:
     """For each model, its answers and the targets as letters, and its scores."""
     table = reader.table
     header = _key_column(table)
@@ -253,13 +255,13 @@ def marked_letters(reader: ItemReader, items: Sequence[Item], models: Sequence[s
             written = written.replace(letter_of)
         answers[model] = lettered.fill_null(written)
     several = targets.str.len_chars() > 1
-    if not several.any():
-        return marked_answers(reader, answers, targets)
-    if any((given.filter(several).str.len_chars() > 1).any() for given in letters):
+    must_name_all = any((given.filter(several).str.len_chars() > 1).any() for given in letters)
+    any_letter = several.any() and not must_name_all
+    if must_name_all:
         reader.note("several-right-choices", "models name several choices, so an answer must name all the right ones.")
-        return marked_answers(reader, answers, targets)
-    reader.note("several-right-choices", "where several choices are right, any one of them counts.")
-    return marked_answers(reader, answers, targets, any_letter=True)
+    if any_letter:
+        reader.note("several-right-choices", "where several choices are right, any one of them counts.")
+    return marked_answers(reader, answers, targets, any_letter=any_letter, asked=asked)
 
 
 def _as_letters(written: pl.Series) -> pl.Series:
@@ -271,9 +273,18 @@ def _as_letters(written: pl.Series) -> pl.Series:
 
 
 def marked_answers(
-    reader: ItemReader, answers: dict[str, pl.Series], targets: pl.Series, *, any_letter: bool = False
+    reader: ItemReader,
+    answers: dict[str, pl.Series],
+    targets: pl.Series,
+    *,
+    any_letter: bool = False,
+    asked: pl.Series | bool = False,
 ) -> list[pl.DataFrame]:
-    partial = [model for model, given in answers.items() if _share(given.is_null()) > _MOST_UNANSWERED]
+    """On rows that are known to have been `asked`, a blank answer is always wrong."""
+    compared = {
+        model: given.fill_null("").zip_with(given.is_not_null() | asked, given) for model, given in answers.items()
+    }
+    partial = [model for model, given in compared.items() if _share(given.is_null()) > _MOST_UNANSWERED]
     if partial:
         message = f"over {_MOST_UNANSWERED:.0%} of the answers of {listing(partial)} are blank, and count as missing."
         reader.warn("blank-answers-missing", message, "To count them as wrong, write 'none' in those cells.")
@@ -281,10 +292,10 @@ def marked_answers(
         reader.note("blank-answers-wrong", f"{count(blank, 'blank answer')} counted as wrong.")
     frames = []
     for model, given in answers.items():
-        compared = given if model in partial else given.fill_null("")
-        is_right = compared == targets
+        marked = compared[model] if model in partial else given.fill_null("")
+        is_right = marked == targets
         if any_letter:
-            is_right = pl.select(pl.lit(compared).is_in(pl.lit(targets).str.split(""))).to_series()
+            is_right = pl.select(pl.lit(marked).is_in(pl.lit(targets).str.split(""))).to_series()
         frames.append(pl.DataFrame({"answer": given, "target": targets, "score": is_right.cast(float)}))
     return frames
 

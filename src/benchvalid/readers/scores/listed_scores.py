@@ -1,14 +1,17 @@
 """Records that each hold a list of scores, as a row for each score."""
 
-from benchvalid.readers.item_text.columns import QUESTION
+from benchvalid.readers.item_text.columns import CHOICES, QUESTION, choice_columns
 from benchvalid.readers.nested_lists import Entry, as_entry, nested_columns, values_in, with_a_row_each
 from benchvalid.readers.nested_verdicts import with_a_row_per_verdict
 from benchvalid.readers.roles import BENCHMARK, ITEM, LOOSE_ITEM, REPEAT, SCORE
 from benchvalid.readers.scores.main_number import Fit, fit, number_columns
+from benchvalid.readers.scores.outputs import markable_output
 from benchvalid.readers.tables import Table, header_key
 
 _SCORE = {header_key(name) for name in SCORE}
 _SCORES = {*_SCORE, "scores", "rewards", "results", "gradedlist", "correctness", "accuracies"}
+_FEWEST_TOTALS = 3
+"""Two numbers are as likely a score with its error, or a count with its total."""
 
 
 def with_a_row_per_score(table: Table) -> Table:
@@ -36,17 +39,28 @@ def _entries(table: Table, header: str, sample: object) -> list[list[Entry]] | N
     lists = [value if isinstance(value, list) else [] for value in values_in(table, header)]
     if are_results:
         return [[as_entry(each, "score") for each in own] for own in lists]
-    role = _role_of_position(table, lists)
+    role = _role_of_position(table, header, lists)
     return [[{role: place, "score": score} for place, score in enumerate(own)] for own in lists] if role else None
 
 
-def _role_of_position(table: Table, lists: list[list[object]]) -> str | None:
+def _role_of_position(table: Table, header: str, lists: list[list[object]]) -> str | None:
     """An item's scores are its repeats. Without items, equally long lists of 0 and 1 are the items."""
     scores = [score for own in lists for score in own if score is not None]
     if not all(isinstance(score, int | float) for score in scores):
+        return None
+    if _are_about_options(table, header, lists):
         return None
     if table.find(*ITEM, *LOOSE_ITEM):
         return None if table.find(*REPEAT) else "repeat"
     if all(score in (0, 1) for score in scores) and (table.find(*BENCHMARK) or len(set(map(len, lists))) == 1):
         return "item"
-    return "repeat" if table.find(*BENCHMARK) and not table.find(*REPEAT) else None
+    are_reruns = table.find(*BENCHMARK) and not table.find(*REPEAT) and max(map(len, lists)) >= _FEWEST_TOTALS
+    return "repeat" if are_reruns else None
+
+
+def _are_about_options(table: Table, header: str, lists: list[list[object]]) -> bool:
+    """Such lists hold each option's probability, or say which options are right."""
+    if markable_output(table):  # One answer is one attempt.
+        return True
+    are_marks = all(score in (0, 1, None) for own in lists for score in own)
+    return not are_marks and bool(header_key(header) == "correct" or table.find(*CHOICES) or choice_columns(table))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from benchvalid.core.items import Item
@@ -9,6 +10,7 @@ from benchvalid.errors import InputError
 from benchvalid.readers.item_text import columns
 from benchvalid.readers.item_text.read import ItemReader
 from benchvalid.readers.mappings import UnclearRoleError
+from benchvalid.readers.right_or_wrong import is_right_or_wrong
 from benchvalid.readers.roles import BENCHMARK, ITEM, LOOSE_ITEM, MODEL, REPEAT, SCORE
 from benchvalid.readers.scores.answer_sheets import holds_letters, marked_answers, marked_letters, sheet_items
 from benchvalid.readers.scores.main_number import Fit, best_fitting, fit, number_columns
@@ -17,6 +19,7 @@ from benchvalid.readers.tables import NoTableError, Table
 _NEARLY_ALL = 0.9
 """With fewer bare letters or labels than this share, the outputs need a scorer that can read a sentence."""
 _WHOLE = r"^(0|-?[1-9]\d*)$"
+_FEWEST_WRONG = 3
 _NAMING = {"model": MODEL, "benchmark": BENCHMARK, "repeat": REPEAT, "question": columns.QUESTION}
 
 
@@ -29,10 +32,13 @@ def as_records(table: Table) -> Table:
     outputs, question = columns.output_columns(table), table.find(*columns.QUESTION)
     reader = ItemReader(table)
     added = _scores(reader) if outputs and not table.find(*SCORE) else {}
+    if outputs and (score := table.find(*SCORE)):
+        _refuse_unrelated_score(table, score)
     is_about_items = outputs or (columns.target_column(table) and question)
     has_ids = table.find(*ITEM, *LOOSE_ITEM) not in (None, question)
     if is_about_items and (added or table.find(*SCORE)) and not has_ids:
         added["item"] = _items(table)
+        added |= _repeats(table, added["item"])
     if not added:
         return table
     kept = {header: table.texts(header) for header in table.headers if header not in map(table.find, added)}
@@ -43,11 +49,39 @@ def as_records(table: Table) -> Table:
 
 def markable_output(table: Table) -> str | None:
     """The column of outputs that can be marked by comparing it with the key."""
-    if columns.target_column(table) is None:
+    key = columns.target_column(table)
+    if key is None or not columns.count_of_keys(table, key):
         return None
-    filled = [header for header in columns.output_columns(table) if table.texts(header).count()]
-    lettered = [header for header in filled if holds_letters(table.texts(header).drop_nulls(), _NEARLY_ALL)]
-    return next((header for header in filled if _holds_labels(table, header) or header in lettered), None)
+    for header in columns.output_columns(table):
+        given = table.texts(header).drop_nulls()
+        is_bare = len(given) and (_holds_labels(table, header) or holds_letters(given, _NEARLY_ALL))
+        if is_bare and not _names_its_key_in_a_sentence(table, header, key):
+            return header
+    return None
+
+
+def _names_its_key_in_a_sentence(table: Table, header: str, key: str) -> bool:
+    """A plain comparison would mark 'The answer is B' wrong. It is right to do so with 'I cannot tell'."""
+    rows = pl.DataFrame({"given": _labels(table, header), "key": _labels(table, key)})
+    given = pl.col("given")
+    sentences = rows.filter(~given.is_in(pl.col("key").implode()), given.str.contains(r"[a-zA-Z]{3}"))
+    words = given.str.extract_all(r"[\w-]+")
+    return bool(sentences.select(words.list.contains(pl.col("key")).any()).item())
+
+
+def _refuse_unrelated_score(table: Table, score: str) -> None:
+    """A classifier's `score` is its confidence. A true score is full for right outputs, or far lower for wrong ones."""
+    if table.is_mapped("score") or is_right_or_wrong(table, score) or not (header := markable_output(table)):
+        return
+    values = table.texts(score).cast(pl.Float64, strict=False)
+    is_right = _labels(table, header) == _labels(table, columns.target_column(table))
+    right, wrong = (values.filter(rows).drop_nulls().to_numpy() for rows in (is_right, ~is_right))
+    if not len(right) or len(wrong) < _FEWEST_WRONG:
+        return
+    if np.mean(right == right.max()) < _NEARLY_ALL and 2 * np.median(wrong) > np.median(right):
+        problem = f"{table.name}: wrong answers under '{header}' have a high '{score}', so that may be a confidence."
+        remedy = "To mark the answers against their keys instead, remove that column or call it 'confidence'."
+        raise UnclearRoleError(table, problem, {"score": [score]}, remedy)
 
 
 def answer_and_key(table: Table, score: str) -> dict[str, str]:
@@ -72,8 +106,14 @@ def _holds_labels(table: Table, header: str) -> bool:
     """Whether the keys are a few classes, and the outputs name them, or both are whole numbers."""
     keys, given = _labels(table, columns.target_column(table)).drop_nulls(), _labels(table, header).drop_nulls()
     if keys.str.contains(_WHOLE).all() and given.str.contains(_WHOLE).all():
-        return True
+        return not _count_from_different_starts(keys, given)
     return 2 * keys.n_unique() <= len(keys) and given.is_in(keys.implode()).sum() > _NEARLY_ALL * len(given)
+
+
+def _count_from_different_starts(keys: pl.Series, given: pl.Series) -> bool:
+    """As when the keys are 0 to 3, and the model answered 1 to 4."""
+    first, second = sorted(sorted(numbers.unique().cast(pl.Float64)) for numbers in (keys, given))
+    return len(first) > 1 and first == list(range(len(first))) and second == [number + 1 for number in first]
 
 
 def _scores(reader: ItemReader) -> dict[str, pl.Series]:
@@ -87,19 +127,39 @@ def _scores(reader: ItemReader) -> dict[str, pl.Series]:
     if candidates and (table.find(*MODEL) or not table.find(*columns.QUESTION, *ITEM)):
         return {}
     if len(measures) == 1:
+        _refuse_unrelated_score(table, measures[0])
         reader.note("columns-taken", f"read '{measures[0]}' as the score.")
         return {"score": table.texts(measures[0])}
     if candidates:
         problem = f"{table.name} holds a model's outputs, and it is unclear which column holds the score."
         raise UnclearRoleError(table, problem, {"score": candidates}, "If none does, use `benchvalid score`.")
+    if key and not columns.count_of_keys(table, key):
+        raise InputError(f"{table.name} holds outputs, but their keys under '{key}' are withheld. Add the keys.")
     if header is None:
         raise UnscoredOutputsError(f"{table.name} holds outputs and no scores. `benchvalid score` can mark them.")
     if _holds_labels(table, header):
-        (marks,) = marked_answers(reader, {header: _labels(table, header)}, _labels(table, key))
+        (marks,) = marked_answers(reader, {header: _labels(table, header)}, _labels(table, key), asked=_asked(table))
     else:
-        (marks,) = marked_letters(reader, sheet_items(reader), [header])
+        (marks,) = marked_letters(reader, sheet_items(reader), [header], asked=_asked(table))
     reader.note("outputs-marked", f"there are no scores, so '{header}' was marked against '{key}'.")
     return {column.name: column for column in marks.cast(pl.String)}
+
+
+def _asked(table: Table) -> pl.Series:
+    """The rows with any output. A blank answer beside a reply could not be parsed, and so is wrong."""
+    outputs = pl.DataFrame(list(map(table.texts, dict.fromkeys(columns.output_columns(table)))))
+    return outputs.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+
+
+def _repeats(table: Table, items: pl.Series) -> dict[str, pl.Series]:
+    """A question that comes again, in a row that differs only in the output and its score, was asked again."""
+    if table.find(*REPEAT) or not table.find(*columns.QUESTION) or not items.is_duplicated().any():
+        return {}
+    results = {table.find(*SCORE), *columns.output_columns(table)}
+    rows = pl.DataFrame([table.texts(header) for header in table.headers if header not in results])
+    if rows.is_unique().all():
+        return {}
+    return {"repeat": rows.select(pl.int_range(pl.len()).over(pl.struct(pl.all())).cast(pl.String)).to_series()}
 
 
 def _items(table: Table) -> pl.Series:

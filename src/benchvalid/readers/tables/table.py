@@ -79,6 +79,10 @@ class Table:
         found = [self._by_key[key] for key in keys if key in self._by_key]
         return min(found, key=lambda header: not self._cells[header].count(), default=None)
 
+    def is_mapped(self, name: str) -> bool:
+        """Whether the user chose the header for our column `name`."""
+        return self._mapped.get(header_key(name)) in self._by_key
+
     def has(self, header: str) -> bool:
         """Whether the file itself has this header, whatever `columns` maps."""
         return header_key(header) in self._by_key
