@@ -81,6 +81,10 @@ VAST = {
     "keys.jsonl": (lambda: lines('{"model": "the name of a model", "benchmark %d": %d}\n'), "empty"),
     "pairs.csv": (lambda: lines("m%d,b,i%d,1\n", "model,benchmark,item,score\n"), "100,000 models and 100,000 items"),
     "grid.csv": (lambda: lines("m%d,b%d,1\n", "model,benchmark,score\n"), "100,000 benchmarks"),
+    "sparse.csv": (
+        lambda: b"model,benchmark,score\n" + b"".join(b"m%d,b%d,1\n" % (n, n) for n in range(28_000)),
+        "pairs",
+    ),
     "huge.csv": (lambda: 5 * 2**30, "4 GiB"),
     "large.csv": (lambda: 2 * 2**30, "more memory than the limit here"),
 }

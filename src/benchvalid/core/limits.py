@@ -101,9 +101,10 @@ def check_cells(cells: int, rows: int) -> None:
 
 def check_grid(place: str, models: int, columns: int, noun: str) -> None:
     """Rows that each name another model and another item are few, but their matrix is vast."""
-    if models * columns > MOST_CELLS:
+    most = int(min(MOST_CELLS, _memory() / _BYTES_FOR_A_CELL))
+    if models * columns > most:
         raise InputError(
-            f"{place}: {models:,} models and {columns:,} {noun} are over the limit of {MOST_CELLS:,} pairs. "
+            f"{place}: {models:,} models and {columns:,} {noun} are over the limit here, which is {most:,} pairs. "
             f"Check that the models share their names for the {noun}."
         )
 
