@@ -59,13 +59,15 @@ OVERHEADS = [
     *("avg_response_length", "Median code length (lines)", "MATH output tokens", "length", "token_count", "Wall (s)"),
     *("mean answer len", "Avg. # words", "AlpacaEval length", "GPQA (tokens)", "CO₂ cost (kg)", "mean_steps"),
     *("TimeToFirstToken", "Inference Time (MMLU)", "time_gsm8k", "mmlu_speed", "gsm8k_sec", "Memory (GB)"),
+    *("ms/token", "€/run", "Hours", "total_s", "totalcost", "Chars/answer", "API calls", "ntokens", "平均延迟"),
 ]
 BENCHMARKS = [
     *("LongBench", "length_controlled_winrate", "AlpacaEval 2.0 (length-controlled)", "LC Win Rate", "TimeQA"),
     *("METR Time Horizons", "Time horizon (minutes)", "16k token score", "RULER (128k tokens)", "MS MARCO"),
     *("bbh_word_sorting", "ifeval_length_constraints", "Test of Time", "CostBench", "belebele_ms", "SpeedQA"),
     *("acc_length_normalized", "NIAH length 32k", "RealTimeQA", "Words in Context", "CyberSecEval", "time_series"),
-    *("count-tokens.accuracy", "Hardest task solved (minutes)"),
+    *("count-tokens.accuracy", "Hardest task solved (minutes)", "EUR-Lex", "Vending-Bench ($)", "tokens_f1"),
+    *("SWE-Lancer ($ earned)", "Net worth ($)", "Runtime error rate", "pass@1 (max tokens 4096)", "32k max tokens acc"),
 ]
 
 

@@ -15,11 +15,14 @@ _STAGE = r"input|output|prompt|completion|response|reply|answer|reasoning|thinki
 _ANYWHERE = {
     COST_OR_SPEED: re.compile(
         rf"""\b(
-            costs? | prices? | pricing | spend | spent | usd | dollars? | cents | eur | kwh | joules | co2
+            costs? | prices? | pricing | spend | spent | usd | dollars? | cents | eur | gbp | kwh | joules | co2
           | latency | latencies | ttft | ttfb | tpot | throughput | tps | qps | duration | runtime | elapsed | walltime
           | wall\ ?clock | (milli)?seconds | secs | msec | (gpu|cpu)\ hours
           | (tok|toks|tokens?|requests?|samples?|it)\ (per\ )?(s|sec|second|min|minute)
-          | time | speed | sec | ^minutes$ | energy\ (wh|j|use|used|per) | memory\ (gb|mb|use|usage)
+          | time | speed | sec | delay$ | ^(minutes|mins|hours)$ | ^ms\ (per\ )?(tok|token|sample|item|query|request)$
+          | (total|avg|mean|gen|wall)\ s$ | ^(total|avg|mean)(cost|time|latency)$ | ^(response|run|eval)time$
+          | \w*(延迟|耗时|时延|成本|价格)
+          | energy\ (wh|j|use|used|per) | memory\ (gb|mb|use|usage)
           | ({_SUMMED}|{_STAGE})\ (ms|minutes|hours)
         )\b""",
         re.VERBOSE,
@@ -30,6 +33,8 @@ _ANYWHERE = {
           | (token|word|char|character|line|step|turn)\ (counts?|usage|use)
           | ({_SUMMED}|{_STAGE})\ (token|words|chars|characters|lines|steps|turns|(tool\ |api\ )?calls)$
           | (words|chars|characters|steps|turns|calls)\ per | ^(words|chars|characters|turns)$
+          | ^(words|chars|characters)\ (answer|response|reply)$ | ^(api|llm)\ calls$
+          | ^(avg|mean|max)(len|length)$ | ^(n|num)tokens$ | ^tokencount$
         )\b""",
         re.VERBOSE,
     ),
@@ -45,12 +50,17 @@ _NO_OVERHEAD = re.compile(
       | (of|about|over|in|real|and|space)\ time | test\ time\ (compute|scaling)
       | time\ (series|zones?|travel|dial|aware|sensitive|reasoning|understanding|arithmetic|bench|qa|horizons?.*)
       | speed\ (bench|qa|reading|run) | sec\ (bench|qa|eval|code|filings?) | (cyber|info|comp)\ sec
+      | eur\ lex | tokens\ (f1|acc|accuracy) | runtime\ errors?
+      | (max\ (new\ )?|thinking\ )tokens\ \d+k? | \d+k?\ (max|thinking)\ tokens
+      | usd\ earned | (earned|earnings|profit|revenue|worth|balance)\ usd   # money that a model makes
+      | ^(vending\ bench|swe\ lancer)(\ (2|diamond))?\ usd$
       | low\ (cost|latency) | ernie\ speed                      # in the names of models
     )\b""",
     re.VERBOSE,
 )
 _SCORE_OF_A_TASK = re.compile(r"\.(acc|accuracy|successes|passed|resolved|correct)$", re.IGNORECASE)
 """In nested JSON, what stands before such a key is the name of a task."""
+_SIGNS = str.maketrans({"$": " usd ", "€": " eur ", "£": " gbp ", "#": " num ", "₂": "2"})
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z])(?=[A-Z][a-z])")
 _UNIT_OF_TIME = re.compile(r"\s[(\[](s|ms)[)\]]$")
 _MILLISECONDS = re.compile(r"[\W_]ms$", re.IGNORECASE)
@@ -60,7 +70,7 @@ def overhead_in(header: str) -> str | None:
     """What kind of overhead the header names, whatever other words it has."""
     if _SCORE_OF_A_TASK.search(header):
         return None
-    spelled = _CAMEL_HUMP.sub(" ", header).casefold().replace("$", " usd ").replace("#", " num ").replace("₂", "2")
+    spelled = _CAMEL_HUMP.sub(" ", header).casefold().translate(_SIGNS)
     words = _NO_OVERHEAD.sub("score", " ".join(re.findall(r"[^\W_]+", spelled)))
     reason = next((reason for reason, pattern in _ANYWHERE.items() if pattern.search(words)), None)
     if reason is None and _UNIT_OF_TIME.search(header) and "score" not in words:
