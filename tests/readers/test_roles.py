@@ -578,3 +578,10 @@ def test_the_probabilities_of_options_are_no_repeats(write):
 def test_lists_that_are_no_repeats_are_refused(write, record):
     with pytest.raises(InputError, match="not a finite number|a list of numbers"):
         read_scores([write("quiz.jsonl", [{"model": model, **record} for model in "ab"])])
+
+
+def test_a_seed_with_decimals_is_the_benchmark(read):
+    assert read("model,MME,SEED\na,1500,60.1\nb,1400,50\n").benchmarks == ("MME", "SEED")
+    assert cells(read("model,MME,SEED\na,1500,60\na,1400,50\n")) == {("a", "MME"): 1450}
+    with pytest.raises(InputError, match="Conflicting"):
+        read("model,MME,SEED\na,1500,60.1\na,1400,50\n")

@@ -138,10 +138,15 @@ def _setting_columns(table: Table, label: str) -> list[str]:
 def _repeat_column(table: Table, names: pl.Series) -> str | None:
     """A column such as `seed`, if it tells all of a model's rows apart. Here an `epoch` is a stage of training."""
     header = table.find(*(name for name in REPEAT if name != "epoch"))
-    if header is None or not names.drop_nulls().is_duplicated().any():
+    if header is None or _is_seed_bench(table, header) or not names.drop_nulls().is_duplicated().any():
         return None
     runs = pl.DataFrame({"model": names, "repeat": table.texts(header)}).drop_nulls("model")
     return header if runs.is_unique().all() else None
+
+
+def _is_seed_bench(table: Table, header: str) -> bool:
+    """Tables of vision models call that benchmark SEED. A random seed is a whole number."""
+    return header.lower() == "seed" and table.texts(header).str.contains(r"\.\d*[1-9]").any()
 
 
 def _with_setups_in_names(table: Table, label: str) -> Table:
@@ -300,7 +305,7 @@ def _not_a_model(table: Table, header: str) -> str | None:
 
 
 def _left_out_reason(table: Table, header: str, listed: Listed) -> str | None:
-    if header in listed:
+    if header in listed or _is_seed_bench(table, header):
         return None
     if header in table.unnamed:
         return "no header"
