@@ -65,6 +65,8 @@ def test_the_sentinel_case(cases, cli):
         ("return", -999, [-700, 200], False),
         ("quiz", -99, [20, 70], True),
         ("quiz", -99, [-40, 70], False),
+        ("quiz", -100, [20, 70], True),
+        ("quiz", -100, [-40, 70], False),
         ("quiz", -2, [20, 70], False),
         ("quiz", 99, [2, 7], False),
         ("quiz", 999, [20, 70], True),
@@ -159,6 +161,22 @@ def test_a_fraction_is_told_from_a_low_percentage(column, is_mixed):
 @pytest.mark.parametrize(("top", "is_mixed"), [(100, False), (1, True)])
 def test_a_declared_top_settles_the_unit(top, is_mixed):
     assert bool(read(wide(quiz=[0.8, 75, 60]), {"benchmark": "quiz", "max": top}).corrupt) is is_mixed
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "is_corrupt"),
+    [
+        ("MMLU", [795, 86.4, 60.1], True),
+        ("HumanEval", [151, 50, 40], True),
+        ("HumanEval", [150, 50, 40], False),
+        ("GSM8K", [1200, 900, 80], False),
+        ("quiz", [795, 86.4, 60.1], False),
+    ],
+)
+def test_a_lost_decimal_point(name, column, is_corrupt):
+    assert list(doubts(read(wide(**{name: column})))) == ["off-scale"] * is_corrupt
+    assert list(read(wide(**{name: column})).corrupt) == [name] * is_corrupt
+    assert not read(wide(**{name: column}), {"benchmark": name, "max": 2000}).corrupt
 
 
 def test_units_are_mixed_across_files_too():

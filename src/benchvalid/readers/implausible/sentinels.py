@@ -17,7 +17,7 @@ from benchvalid.readers.metric_words import has_no_top
 from benchvalid.stats.arrays import Floats
 
 _NINES = (99.0, 999.0, 999.9, 999.99, 9999.0, 99999.0, 999999.0, 9999999.0)
-CODES = (-1.0, -9.0, *_NINES, *(-nines for nines in _NINES))
+CODES = (-1.0, -9.0, -100.0, *_NINES, *(-nines for nines in _NINES))
 _SIGNED = re.compile(
     r"(?<![a-z])(rewards?|z|corr|correlation|spearman|pearson|kappa|mcc|delta|diff|gain|log\W?(prob|lik)\w*)(?![a-z])",
     re.IGNORECASE,

@@ -1,12 +1,13 @@
-"""A benchmark written partly as fractions and partly as percentages."""
+"""A benchmark whose scores are not all in one unit, such as fractions beside percentages."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
 from benchvalid.core.findings import Finding
 from benchvalid.core.scores import Scores
 from benchvalid.core.text import listing, name_key
+from benchvalid.readers.catalogue.sizes import usual_size
 from benchvalid.readers.implausible.common import doubt, last_digit, standings
 from benchvalid.readers.metric_words import has_no_top
 from benchvalid.stats.arrays import Bools, Floats
@@ -14,6 +15,7 @@ from benchvalid.stats.arrays import Bools, Floats
 _CLEARLY_PERCENT = 5
 _GAP = 10
 """Scores of a hard benchmark run smoothly through 1. In two units, the smallest percentage is this many times more."""
+_FAR = 3
 _FEWEST_IN_A_ROW = 3
 _FITS_WORSE = 1 / 3
 """As a share of the pairs of models."""
@@ -25,16 +27,36 @@ def mixed_unit_findings(scores: Scores, settled: Collection[str]) -> Iterator[Fi
     for column, is_fraction in _mixed_columns(scores, settled).items():
         written = scores.values[:, column]
         odd = min(is_fraction, written > 1, key=np.count_nonzero)
-        cells = (f"{written[row]:g} for {scores.models[row]}" for row in np.flatnonzero(odd))
-        examples[scores.benchmarks[column]] = listing(cells, 3)
+        examples[scores.benchmarks[column]] = _cells(scores, written, odd)
     if examples:
-        named = listing((f"{name} ({cells})" for name, cells in examples.items()), 4)
-        message = f"No verdict rests on {named}, where fractions seem to be mixed with percentages."
+        message = f"No verdict rests on {_named(examples)}, where fractions seem to be mixed with percentages."
         remedy = (
             "Write each benchmark in one unit. If all its scores are percentages, "
             "give --benchmarks a table of benchmark and max, with a max of 100."
         )
         yield doubt(examples, "mixed-scales", message, remedy)
+
+
+def off_scale_findings(scores: Scores, settled: Collection[str]) -> Iterator[Finding]:
+    """A lost decimal point, as in 795 on a benchmark whose score is known to be a share of its items."""
+    examples = {}
+    for name, written in zip(scores.benchmarks, scores.values.T, strict=True):
+        is_within = written <= 100
+        is_far = ~is_within & (written > _FAR * written[is_within].max(initial=0))
+        if 0 < is_far.sum() < is_within.sum() and name_key(name) not in settled and usual_size(name):
+            examples[name] = _cells(scores, written, is_far)
+    if examples:
+        message = f"No verdict rests on {_named(examples)}, where a score lies far above 100%."
+        remedy = "Correct it. If the scores are no percentages, give --benchmarks a table of benchmark and max."
+        yield doubt(examples, "off-scale", message, remedy)
+
+
+def _cells(scores: Scores, written: Floats, chosen: Bools) -> str:
+    return listing((f"{written[row]:g} for {scores.models[row]}" for row in np.flatnonzero(chosen)), 3)
+
+
+def _named(examples: Mapping[str, str]) -> str:
+    return listing((f"{name} ({cells})" for name, cells in examples.items()), 4)
 
 
 def _mixed_columns(scores: Scores, settled: Collection[str]) -> dict[int, Bools]:

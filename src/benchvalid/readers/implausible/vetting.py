@@ -14,7 +14,7 @@ from benchvalid.core.text import name_key
 from benchvalid.readers.implausible.complements import complement_findings
 from benchvalid.readers.implausible.copies import copy_findings
 from benchvalid.readers.implausible.same_answers import same_answer_findings
-from benchvalid.readers.implausible.units import mixed_unit_findings
+from benchvalid.readers.implausible.units import mixed_unit_findings, off_scale_findings
 from benchvalid.readers.implausible.zeros import zero_findings
 
 
@@ -25,6 +25,8 @@ def vetted(scores: Scores, ranges: Mapping[str, Scale]) -> Scores:
     """
     tops = {key: scale.high for key, scale in ranges.items() if scale.high is not None}
     in_percent = [key for key, top in tops.items() if top > 1]
+    for finding in list(off_scale_findings(scores, tops)):
+        scores = _without(scores, finding, "has a score far above 100%")
     for finding in list(mixed_unit_findings(scores, in_percent)):
         scores = _without(scores, finding, "seems to mix fractions with percentages")
     for finding in list(complement_findings(scores, tops)):
