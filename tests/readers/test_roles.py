@@ -219,7 +219,7 @@ def test_twin_columns_of_numbers_are_still_refused(read):
         read("model,MMLU,mmlu\na,1,2\n")
 
 
-@pytest.mark.parametrize("withheld", ["", None, "-1", []])
+@pytest.mark.parametrize("withheld", ["", None, "-1", [], [""]])
 def test_an_empty_answer_yields_to_a_full_label(write, withheld):
     rows = [{"question": f"q{n}", "choices": ["x", "y"], "answer": withheld, "label": "AB"[n % 2]} for n in range(4)]
     assert [item.target for item in read_items(write("quiz.jsonl", rows)).items] == ["x", "y", "x", "y"]
@@ -576,12 +576,22 @@ def test_the_probabilities_of_options_are_no_repeats(write):
 
 @pytest.mark.parametrize("record", [{"id": 1, "correct": [0, 2]}, {"benchmark": "MMLU", "score": [70, 1.2]}])
 def test_lists_that_are_no_repeats_are_refused(write, record):
-    with pytest.raises(InputError, match="not a finite number|a list of numbers"):
+    with pytest.raises(InputError, match=r"not a finite number|a list of numbers"):
         read_scores([write("quiz.jsonl", [{"model": model, **record} for model in "ab"])])
 
 
 def test_a_seed_with_decimals_is_the_benchmark(read):
     assert read("model,MME,SEED\na,1500,60.1\nb,1400,50\n").benchmarks == ("MME", "SEED")
     assert cells(read("model,MME,SEED\na,1500,60\na,1400,50\n")) == {("a", "MME"): 1450}
-    with pytest.raises(InputError, match="Conflicting"):
+    with pytest.raises(InputError, match="--duplicates"):
         read("model,MME,SEED\na,1500,60.1\na,1400,50\n")
+
+
+def test_a_benchmark_is_not_offered_as_the_repeat(read):
+    with pytest.raises(InputError, match="Conflicting duplicates"):
+        read("model,MMLU\na,70\na,72\n")
+
+
+def test_right_options_under_correct(write):
+    rows = [{"question": f"q{n}", "choices": list("xyz"), "correct": key} for n, key in enumerate(([0, 2], [1]))]
+    assert [item.target for item in read_items(write("quiz.jsonl", rows)).items] == ["x", "y"]

@@ -37,7 +37,7 @@ MOST_CHOICES = 26
 _CHOICE_PREFIXES = ("", "option", "options", "choice", "choices", "ans", "answer", "sol", "ending", "op")
 _GOLD = ("target", "gold", "gold_answer", "gold_label", "ground_truth", "correct_answer", "expected_answer", "label")
 _NEARLY_ALL = 0.9
-_WITHHELD = ("[]", "{}", "-1", "?", "-", "N/A", "NaN", "nan", "None", "null", "hidden")
+_WITHHELD = ("[]", '[""]', "{}", "-1", "?", "-", "N/A", "NaN", "nan", "None", "null", "hidden")
 _OUTPUT = re.compile(
     r"""(model|llm|pred|predicted|extracted|parsed|generated|raw|filtered)(answer|choice|label|option|letter|text)s?
     | (model|llm|extracted|parsed|generated|raw|filtered|final)?
@@ -73,7 +73,8 @@ def target_column(table: Table) -> str | None:
         return classes
     # AQuA heads its key 'correct', which in other files says whether a model was right.
     header = table.find("correct")
-    return header if header and table.texts(header).str.contains("^[A-Z]$").all() else None
+    key = r"^[A-Z]$|^\[.*\]$" if table.find(*CHOICES) else "^[A-Z]$"
+    return header if header and table.texts(header).str.contains(key).all() else None
 
 
 def count_of_keys(table: Table, header: str) -> int:
