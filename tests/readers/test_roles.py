@@ -595,3 +595,9 @@ def test_a_benchmark_is_not_offered_as_the_repeat(read):
 def test_right_options_under_correct(write):
     rows = [{"question": f"q{n}", "choices": list("xyz"), "correct": key} for n, key in enumerate(([0, 2], [1]))]
     assert [item.target for item in read_items(write("quiz.jsonl", rows)).items] == ["x", "y"]
+
+
+def test_several_judges_may_each_hide_a_swap(write):
+    judgments = [{"judge": judge, "winner": winner} for judge in "jk" for winner in "AB"]
+    with pytest.raises(InputError, match="swapped"):
+        verdicts(write("out.jsonl", [{"id": 1, "model_a": "x", "model_b": "y", "judgments": judgments}]))

@@ -160,9 +160,11 @@ def _is_swapped(entry: Entry) -> bool | None:
 
 def _may_hide_a_swap(entries: Sequence[Entry], names: Sequence[str]) -> bool:
     """Two verdicts by one judge are mostly the two orders, and then 'A' means another answer in each."""
-    if len(entries) != 2 or len(set(_judges(entries))) > 1 or any(_field(entry, FIRST) for entry in entries):
+    if any(_field(entry, FIRST) for entry in entries):
         return False
-    verdicts = [str(_field(entry, _VERDICT)) for entry in entries]
+    judges = _judges(entries)
+    twice = (entry for entry, judge in zip(entries, judges, strict=True) if judges.count(judge) == 2)
+    verdicts = [str(_field(entry, _VERDICT)) for entry in twice]
     return any(slot_named(verdict, names) and verdict not in _RECORDS_OWN for verdict in verdicts)
 
 
