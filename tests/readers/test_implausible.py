@@ -179,6 +179,17 @@ def test_a_lost_decimal_point(name, column, is_corrupt):
     assert not read(wide(**{name: column}), {"benchmark": name, "max": 2000}).corrupt
 
 
+@pytest.mark.parametrize(
+    ("usual", "stray", "is_corrupt"),
+    [((1, 2, 3, 4, 5), 85, True), ((1, 2, 3, 4, 5), 15, False), ((0, 1), 100, True), ((0, 0.1), 1, False)],
+)
+def test_an_item_score_far_off_its_scale(usual, stray, is_corrupt):
+    rows = item_rows(quiz=[[stray, *usual * 20], [0, *usual * 20]])
+    assert list(read(rows).corrupt) == ["quiz"] * is_corrupt
+    assert (f"{stray} for m0 at q0" in doubts(read(rows)).get("off-scale", "")) is is_corrupt
+    assert not read(rows, {"benchmark": "quiz", "max": 100}).corrupt
+
+
 def test_units_are_mixed_across_files_too():
     files = [wide(quiz=[86.4, 70.2]), pl.DataFrame({"model": ["x"], "quiz": [0.795]})]
     assert list(open_study(files).scores().corrupt) == ["quiz"]

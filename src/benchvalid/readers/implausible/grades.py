@@ -1,5 +1,7 @@
 """Grades that lie off their scorer's scale, such as an 85 among grades of 1 to 5. A few of them ruin a kappa."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -39,8 +41,18 @@ def without_stray_grades(scores: pl.DataFrame) -> tuple[pl.DataFrame, list[Findi
 
 
 def _past_a_gap(own: pl.DataFrame, theirs: pl.DataFrame) -> Bools:
-    """A few grades far above a scale of a few steps, or of shares, on replies that others do not grade so high."""
+    """Grades far above their scale, on replies that others do not grade so high."""
     grades = own["score"].to_numpy()
+    for top in tops_before_a_gap(grades):
+        beyond = grades > top
+        same_replies = theirs.join(own.filter(beyond), ["model", "item", "repeat"], "semi", nulls_equal=True)
+        if 2 * (same_replies["score"] > top).sum() <= same_replies.height:
+            return np.asarray(beyond)
+    return np.zeros(len(grades), dtype=bool)
+
+
+def tops_before_a_gap(grades: Floats) -> Iterator[float]:
+    """Where a scale of a few steps, or of shares, seems to end, with a few grades far above it."""
     distinct = np.unique(grades)
     for place in np.flatnonzero((distinct[:-1] > 0) & (distinct[1:] > _GAP * distinct[:-1])):
         top = distinct[place]
@@ -48,10 +60,7 @@ def _past_a_gap(own: pl.DataFrame, theirs: pl.DataFrame) -> Bools:
         is_a_scale = place < _MOST_GRADES or (distinct[0] >= 0 and top <= 1 < distinct[place + 1])
         upper_half = np.count_nonzero(grades[~beyond] > top / 2)
         if is_a_scale and beyond.mean() <= _MOST_STRAYS and upper_half >= _CLIFF * beyond.sum():
-            same_replies = theirs.join(own.filter(beyond), ["model", "item", "repeat"], "semi", nulls_equal=True)
-            if 2 * (same_replies["score"] > top).sum() <= same_replies.height:
-                return np.asarray(beyond)
-    return np.zeros(len(grades), dtype=bool)
+            yield float(top)
 
 
 def _past_an_end(grades: Floats, theirs: Floats) -> Bools:

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Mapping
 import numpy as np
 
 from benchvalid.core.findings import Finding
-from benchvalid.core.scores import Scores
+from benchvalid.core.scores import ItemMatrix, Scores
 from benchvalid.core.text import listing, name_key
 from benchvalid.readers.catalogue.sizes import usual_size
 from benchvalid.readers.implausible.common import doubt, last_digit, standings
+from benchvalid.readers.implausible.grades import tops_before_a_gap
 from benchvalid.readers.metric_words import has_no_top
 from benchvalid.stats.arrays import Bools, Floats
 
@@ -38,17 +39,38 @@ def mixed_unit_findings(scores: Scores, settled: Collection[str]) -> Iterator[Fi
 
 
 def off_scale_findings(scores: Scores, settled: Collection[str]) -> Iterator[Finding]:
-    """A lost decimal point, as in 795 on a benchmark whose score is known to be a share of its items."""
+    """A few scores far above the scale that the rest keep to. One is enough to move a mean or a rank."""
     examples = {}
     for name, written in zip(scores.benchmarks, scores.values.T, strict=True):
-        is_within = written <= 100
-        is_far = ~is_within & (written > _FAR * written[is_within].max(initial=0))
-        if 0 < is_far.sum() < is_within.sum() and name_key(name) not in settled and usual_size(name):
+        if name_key(name) in settled or has_no_top(name):
+            continue
+        if name in scores.items:
+            examples[name] = _stray_items(scores.items[name])
+        elif (is_far := _far_above_100(written)).any() and usual_size(name):
             examples[name] = _cells(scores, written, is_far)
-    if examples:
-        message = f"No verdict rests on {_named(examples)}, where a score lies far above 100%."
-        remedy = "Correct it. If the scores are no percentages, give --benchmarks a table of benchmark and max."
+    if examples := {name: cells for name, cells in examples.items() if cells}:
+        message = f"No verdict rests on {_named(examples)}, where a score lies far above the scale of the others."
+        remedy = "Correct it or leave it blank. If it is right, give --benchmarks a table of benchmark and max."
         yield doubt(examples, "off-scale", message, remedy)
+
+
+def _far_above_100(written: Floats) -> Bools:
+    """A lost decimal point, as in 795, if the benchmark's score is a share of its items."""
+    is_within = written <= 100
+    is_far = written > max(100, _FAR * written[is_within].max(initial=0))
+    return np.asarray(is_far & (is_far.sum() < is_within.sum()))
+
+
+def _stray_items(matrix: ItemMatrix) -> str:
+    """Such as 85 among grades of 1 to 5. A rare 1 among rewards of 0.1 is on its scale."""
+    if matrix.binary:
+        return ""
+    grades = matrix.means().astype(float)
+    for top in tops_before_a_gap(grades[~np.isnan(grades)]):
+        if grades[grades > top].min() > 1:
+            strays = np.argwhere(grades > top)
+            return listing((f"{grades[m, i]:g} for {matrix.models[m]} at {matrix.items[i]}" for m, i in strays), 3)
+    return ""
 
 
 def _cells(scores: Scores, written: Floats, chosen: Bools) -> str:

@@ -26,7 +26,7 @@ def vetted(scores: Scores, ranges: Mapping[str, Scale]) -> Scores:
     tops = {key: scale.high for key, scale in ranges.items() if scale.high is not None}
     in_percent = [key for key, top in tops.items() if top > 1]
     for finding in list(off_scale_findings(scores, tops)):
-        scores = _without(scores, finding, "has a score far above 100%")
+        scores = _without(scores, finding, "has a score far above its scale")
     for finding in list(mixed_unit_findings(scores, in_percent)):
         scores = _without(scores, finding, "seems to mix fractions with percentages")
     for finding in list(complement_findings(scores, tops)):
