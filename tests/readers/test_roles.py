@@ -601,3 +601,15 @@ def test_several_judges_may_each_hide_a_swap(write):
     judgments = [{"judge": judge, "winner": winner} for judge in "jk" for winner in "AB"]
     with pytest.raises(InputError, match="swapped"):
         verdicts(write("out.jsonl", [{"id": 1, "model_a": "x", "model_b": "y", "judgments": judgments}]))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"id": n, "model": model, "ratings": {"chess": 50 + n, "go": 30 + n}} for n, model in enumerate("ab")],
+        [{"model": model, "MMLU": 50, "games": ["chess", "go"]} for model in "ab"],
+        [{"id": n, "model": model, "score": n % 2, "ratings": [1, 2, 3]} for n in range(4) for model in "ab"],
+    ],
+)
+def test_scan_lists_scores_that_stand_beside_or_under_ratings(write, rows):
+    assert benchvalid.scan(write("quiz.jsonl", rows)).tables["scores"].height >= 2

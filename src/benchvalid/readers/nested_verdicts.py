@@ -44,6 +44,9 @@ def with_a_row_per_verdict(table: Table) -> Table:
     is_pairwise = table.find(*FIRST) or table.find(*_TEXTS[0]) or _is_arena_hard(table, header)
     if is_pairwise or any(_field(entry, FIRST) for own in entries for entry in own):
         return with_a_row_each(table, header, _pairwise(table, header, entries))
+    models = optional_texts(table, *MODEL)
+    if table.height > 1 and models.is_unique().all():  # A leaderboard, whose 'ratings' are benchmarks.
+        return table
     return with_a_row_each(table, header, _grades(table, entries))
 
 

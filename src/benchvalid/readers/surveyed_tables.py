@@ -20,7 +20,7 @@ from benchvalid.readers.condition_columns import holds_totals_by_prompt
 from benchvalid.readers.item_text import read_items
 from benchvalid.readers.judgements import is_pairwise
 from benchvalid.readers.nested_verdicts import with_a_row_per_verdict
-from benchvalid.readers.roles import MODEL
+from benchvalid.readers.roles import MODEL, SCORE
 from benchvalid.readers.scores import read_scores
 from benchvalid.readers.scores.outputs import UnscoredOutputsError
 from benchvalid.readers.scores.read import label_option
@@ -181,9 +181,10 @@ class SurveyedTables:
 def _audit_for(table: Table) -> Audit:
     if table.find("interface"):
         return Audit.TRANSPORT
-    table = with_a_row_per_verdict(table)
-    scorer = table.find("scorer")
-    if is_pairwise(table) or (scorer and table.texts(scorer).n_unique() > 1):
+    judged = with_a_row_per_verdict(table)
+    graded = table if table.find(*SCORE) else judged  # A record's own score outranks the grades inside it.
+    scorer = graded.find("scorer")
+    if is_pairwise(judged) or (scorer and graded.texts(scorer).n_unique() > 1):
         return Audit.JUDGE
     return Audit.VALIDITY
 
