@@ -7,7 +7,7 @@ from typing import NamedTuple
 from benchvalid.errors import InputError
 from benchvalid.readers.file_names import name_from_file
 from benchvalid.readers.nested_lists import Entry, as_entry, nested_columns, values_in, with_a_row_each
-from benchvalid.readers.roles import MODEL
+from benchvalid.readers.roles import ITEM, MODEL
 from benchvalid.readers.tables import Table, header_key
 from benchvalid.readers.verdicts import FIRST, GOLD, JUDGE, REPEAT, SECOND, WINNER, optional_texts, slot_named
 
@@ -44,8 +44,8 @@ def with_a_row_per_verdict(table: Table) -> Table:
     is_pairwise = table.find(*FIRST) or table.find(*_TEXTS[0]) or _is_arena_hard(table, header)
     if is_pairwise or any(_field(entry, FIRST) for own in entries for entry in own):
         return with_a_row_each(table, header, _pairwise(table, header, entries))
-    models = optional_texts(table, *MODEL)
-    if table.height > 1 and models.is_unique().all():  # A leaderboard, whose 'ratings' are benchmarks.
+    has_a_row_per_model = table.height > 1 and optional_texts(table, *MODEL).is_unique().all()
+    if has_a_row_per_model and not table.find(*ITEM):  # A leaderboard, whose 'ratings' are benchmarks.
         return table
     return with_a_row_each(table, header, _grades(table, entries))
 
@@ -85,7 +85,9 @@ def _grades(table: Table, entries: Sequence[Sequence[Entry]]) -> list[list[Entry
 
 
 def _is_arena_hard(table: Table, header: str) -> bool:
-    return header == "games" and table.has("model") and not table.find(*FIRST)
+    return (
+        header == "games" and table.has("model") and bool(table.find("uid", "question_id")) and not table.find(*FIRST)
+    )
 
 
 def _pairwise(table: Table, header: str, entries: Sequence[Sequence[Entry]]) -> list[list[Entry]]:
