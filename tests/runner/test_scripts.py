@@ -223,3 +223,42 @@ def test_grades_of_an_earlier_release_are_not_reused_in_silence(tmp_path, schema
     saved = benchvalid.score(rows, scorer=scorer).save(tmp_path, report=False) / "result.json"
     saved.write_text(replace(Record.read(saved), schema=schema).to_json())
     assert ("outdated-grades" in [finding.code for finding in benchvalid.items(tmp_path).findings]) == doubted
+
+
+@pytest.mark.parametrize("scorer", ["number", "math"])
+@pytest.mark.parametrize(
+    ("written", "right", "wrong"),
+    [
+        ("10⁻³⁰", "1e-30", "10"),
+        ("2⁻⁶⁰", "2^{-60}", "2⁻⁶¹"),
+        ("2¹⁰", "1024", "2"),
+        ("(1+2)²", "9", "2"),
+        ("6.63 × 10⁻³⁴", "6.63e-34", "66.3"),
+        ("5½", "5.5", "5"),
+        ("½π", r"\frac{\pi}{2}", "0.5"),
+        ("-¾", "-0.75", "0.75"),
+        ("25 m²", "25", "625"),
+    ],
+)
+def test_raised_powers_and_fraction_signs_are_part_of_the_number(scorer, written, right, wrong):
+    assert [graded(scorer, f"Answer: {written}", target).score for target in (right, wrong)] == [1, 0]
+
+
+@pytest.mark.parametrize("scorer", ["exact", "f1", "rouge"])
+def test_a_power_is_not_run_together_with_its_base(scorer):
+    assert [graded(scorer, "10²", target).score for target in ("10²", "102")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("scorer", "text", "target", "is_right"),
+    [
+        ("exact", "答えは東京です。", "東京", True),
+        ("exact", "答えは東京ではないです。", "東京", False),
+        ("exact", "정답은 서울입니다.", "서울", True),
+        ("exact", "정답: 책임", "책", False),
+        ("math", "答えは 3/4 です", "0.75", True),
+        ("math", "정답은 12입니다.", "12", True),
+    ],
+)
+def test_the_copula_that_ends_a_marked_answer_is_no_part_of_it(scorer, text, target, is_right):
+    assert (graded(scorer, text, target).score == 1) == is_right

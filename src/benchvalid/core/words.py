@@ -14,6 +14,8 @@ _WORD = rf"{LETTER}+ | \w\p{{Mark}}*"
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _WITHOUT_TRACE = regex.compile(r"(?!(?<=\P{ASCII})\p{Join_Control}\P{ASCII})\p{Default_Ignorable_Code_Point}")
 """A joiner is invisible too, but can change the shape of the letters on both sides, as in Persian."""
+_BEFORE_SMALL_FIGURES = regex.compile(r"(?<=\d)(?=\p{Other_Number})")
+"""Normalising would run 10² together into 102."""
 _PIECE = regex.compile(r".{1,200}\p{Mark}{0,30}[\u1160-\u11ff]{0,2}")
 """It ends where no accent, and no part of a Korean syllable, is cut off."""
 _UNSPACED_LETTER = regex.compile(rf"[{_UNSPACED}&&\p{{Letter}}]", regex.VERSION1)
@@ -49,6 +51,7 @@ def _folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     shown = _INVISIBLE.sub("", text.replace("\N{ZERO WIDTH SPACE}", " "))
+    shown = _BEFORE_SMALL_FIGURES.sub(" ", shown)
     # Folding the Turkish İ would leave a second dot on the i.
     return _normalised("NFKC", shown).replace("İ", "i").casefold()
 

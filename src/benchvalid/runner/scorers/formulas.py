@@ -18,7 +18,7 @@ _CALCULATION = re.compile(
     rf"""{_FUNCTION}
     | [\d)}}] \ ? (?!/|-\d|-[a-z]) {_OPERATOR} \ ? [-\d({{a-z]  # Not 1/2, 5-6 or 3-d.
     | [a-z] \ ? (?!-\d) {_OPERATOR} \ ? [-\d({{]
-    | \) [/(] | [\d/] \( | \d\ ?pi | [\d)][²³] | \}}!
+    | \) [/(] | [\d/] \( | \d\ ?pi | \}}!
     | \d[ixyz] $
     """,
     re.VERBOSE,

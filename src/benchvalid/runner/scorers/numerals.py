@@ -53,7 +53,7 @@ _LIST = re.compile(
 )
 _SIMPLE_FRACTION = re.compile(
     r"""(?<![\^/]) \\[dt]?frac \s* (?:\{(-?\d+)\}|(\d)) \s* (?:\{(-?\d+)\}|(\d))
-    (?! [\^/(a-z] | \ ?\\[a-z] )  # As part of a formula it stays in LaTeX.
+    (?! [\^/(a-zπ√] | \ ?\\[a-z] )  # As part of a formula it stays in LaTeX.
     """,
     re.VERBOSE,
 )

@@ -17,7 +17,7 @@ _UNIT = re.compile(
     r"""(?<=[\d}]) \ {0,2}
     (?! thousand | million | billion | sqrt )
     (?: (?:square\ )? [a-z]{4,} | [cmk]m | kg | ft | mph | (?<=\ )m )  # A word or an abbreviation,
-    (?: /[a-z]+ )? (?: \^\{?[23]\}? )? \Z                             # perhaps as in m/s^2.
+    (?: /[a-z]+ )? (?: \^\{?[23]\}? | [²³] )? \Z                      # perhaps as in m/s^2.
     """,
     re.VERBOSE,
 )

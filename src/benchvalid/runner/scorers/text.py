@@ -1,6 +1,7 @@
 """What is left of a reply without its reasoning and markup, and where it states an answer."""
 
 import re
+import unicodedata
 
 from benchvalid.runner.scorers import east_asian
 
@@ -47,6 +48,8 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+_RAISED_POWER = re.compile(r"(?<=[\d)])[⁺⁻]?[⁰¹²³⁴-⁹]+")
+_FRACTION_SIGN = re.compile(r"[¼-¾⅐-⅞]")
 _REFUSAL_WITHIN = 400
 LONGEST_STATEMENT = 500
 """Characters that are read: for a refusal from the start of the reply, and for an answer from its marker."""
@@ -79,6 +82,9 @@ def unmarked(reply: str) -> str:
     # \text{cat} becomes cat, and 3**4 becomes 3^4.
     text = re.sub(r"\\(?:text|math|mbox|operatorname)[a-z]*\s*\{([^{}]*)\}", r"\1", text)
     text = re.sub(r"(?<=\d)\*\*(?=\d)", "^", text)
+    # 2⁻⁶⁰ becomes 2^{-60}, and ½ becomes \frac{1}{2}.
+    text = _RAISED_POWER.sub(lambda power: f"^{{{_in_latex(power[0])}}}", text)
+    text = _FRACTION_SIGN.sub(lambda sign: rf"\frac{{{_in_latex(sign[0])}}}", text)
     # A box, a tag, a JSON key and a heading each mark an answer.
     text = _unboxed(text)
     text = re.sub(r"(?i)<answer>\s*", "\nAnswer: ", text)
@@ -86,6 +92,11 @@ def unmarked(reply: str) -> str:
     text = re.sub(r'"(answer)"\s*:', r"\1:", text, flags=re.IGNORECASE)
     text = re.sub(r"(?m)^#+ *((?:final )?answer) *$", r"\1:", text, flags=re.IGNORECASE)
     return _MARKUP.sub("", text).strip()
+
+
+def _in_latex(figures: str) -> str:
+    """What goes between the braces of a power or a fraction."""
+    return unicodedata.normalize("NFKC", figures).replace("\N{MINUS SIGN}", "-").replace("\N{FRACTION SLASH}", "}{")
 
 
 def _unboxed(text: str) -> str:
@@ -122,7 +133,8 @@ def line_at(text: str, position: int) -> str:
 def after(marker: str, text: str) -> list[str]:
     """The first line with any text after each marker, last marker first."""
     markers = reversed(list(re.finditer(marker, text, re.IGNORECASE)))
-    return [line_at(text, match.end()) for match in markers if not is_supposed(text, match.start())]
+    lines = [line_at(text, match.end()) for match in markers if not is_supposed(text, match.start())]
+    return [re.sub(east_asian.CLOSING_COPULA, "", line) for line in lines]
 
 
 def refusal_phrase(reply: str) -> str | None:
