@@ -288,6 +288,12 @@ def test_a_server_that_takes_no_temperature_is_asked_without(run, message):
     assert (decoding(result), "temperature-not-sent" in codes(result)) == ("max_tokens=512", True)
 
 
+def test_a_temperature_that_only_the_later_calls_lost_is_not_recorded(run):
+    answers = in_turn(completion(), error(400, "`temperature` is deprecated for this model."), completion())
+    result, _ = run(answers, "concurrency = 1", items=3)
+    assert (decoding(result), "temperature-not-sent" in codes(result)) == ("max_tokens=512", True)
+
+
 def test_a_long_error_is_shown_in_the_servers_words(run):
     message = "The model `org/m` does not exist or you do not have access to it. " + "See the list of models. " * 3
     result, _ = run(in_turn(error(400, message)))

@@ -75,12 +75,13 @@ def _shots(variants: Sequence[Variant]) -> str:
 
 
 def _all_sent(responses: Sequence[Response]) -> Sent | None:
-    """What the call with the most room was sent, and whether any call lost its system prompt."""
+    """What the call with the most room was sent, and whether any call lost its temperature or its system prompt."""
     known = [response.sent for response in responses if response.sent]
     if not known:
         return None
     roomiest = max(known, key=lambda sent: sent.max_tokens or 0)
-    return replace(roomiest, dropped_system=any(sent.dropped_system for sent in known))
+    temperature = None if any(sent.temperature is None for sent in known) else roomiest.temperature
+    return replace(roomiest, temperature=temperature, dropped_system=any(sent.dropped_system for sent in known))
 
 
 def _sent_fields(candidate: Candidate, sent: Sent | None) -> dict[str, str]:
