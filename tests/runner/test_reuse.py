@@ -231,3 +231,23 @@ def test_replies_with_no_model_noted_are_kept_and_the_next_change_is_seen(server
     sql("UPDATE replies SET served = NULL")
     assert server.ask(2, "b") == ("aa", [])
     assert server.ask(2, *"cc") == ("cc", [])
+
+
+def test_a_function_imports_its_own_neighbour_while_it_answers():
+    candidates = ""
+    for folder, said in (("one", "4"), ("two", "5")):
+        write(f"{folder}/model.py", f"{ANSWER}    import helper\n    return helper.SAID")
+        write(f"{folder}/helper.py", f"SAID = '{said}'")
+        candidates += f'[[candidates]]\nbackend = "python"\nmodel = "{folder}/model.py:answer"\n'
+    write("experiment.toml", Path("experiment.toml").read_text().partition("[[candidates]]")[0] + candidates)
+    search_path = list(sys.path)
+    assert run()[0] == ["4", "4", "5", "5"]
+    write("one/helper.py", "SAID = '6'")
+    assert run()[0] == ["6", "6", "5", "5"]
+    assert sys.path == search_path
+
+
+def test_the_run_says_why_calls_failed(monkeypatch):
+    monkeypatch.setattr("benchvalid.runner.calling._MOST_FAILURES_IN_A_ROW", 0)
+    write("model.py", f"{ANSWER}    raise KeyError('no such model')")
+    assert "1 call got no reply: KeyError: 'no such model'" in run()[1]

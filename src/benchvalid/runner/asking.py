@@ -1,6 +1,7 @@
 """Getting replies: from the store where it has them and they are not stale, and otherwise from the model."""
 
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, partial
@@ -14,7 +15,7 @@ from benchvalid.core.progress import tell
 from benchvalid.core.text import count, listing
 from benchvalid.errors import InputError
 from benchvalid.runner.backends import Call, Response, backend_for, configuration
-from benchvalid.runner.calling import Caller, Replies
+from benchvalid.runner.calling import SKIPPED, Caller, Replies
 from benchvalid.runner.notices import announce_model
 from benchvalid.runner.scorers.protocol import Judge
 from benchvalid.runner.store import Store
@@ -59,6 +60,9 @@ class Asker:
         known = self._replies({call.digest: call for call in calls}, store)
         if known:
             tell(f"{self.candidate.name}: {_reuse_in_words(known.values())}")
+        if errors := Counter(reply.error for reply in known.values() if reply.error and reply.error != SKIPPED):
+            ((reason, calls_failed),) = errors.most_common(1)
+            tell(f"{self.candidate.name}: {count(calls_failed, 'call')} got no reply: {reason}")
         return [known[call.digest] for call in calls]
 
     def findings(self) -> list[Finding]:

@@ -20,6 +20,7 @@ from benchvalid.runner.backends import Backend, Call, Response, SettingDropped, 
 Replies = dict[str, Response]
 """By the digest of the call."""
 
+SKIPPED = "not tried, after many failures in a row"
 _MOST_FAILURES_IN_A_ROW = 50
 _PROBE_EVERY = 20
 """A server that is down should not be asked thousands of times, nor a stretch of bad prompts block all after it."""
@@ -105,7 +106,7 @@ class Caller:
     def answer(self, batch: Sequence[Call]) -> Replies:
         if self._failures > _MOST_FAILURES_IN_A_ROW and self._failures % _PROBE_EVERY:
             self._failures += 1
-            return {call.digest: Response(error="not tried, after many failures in a row") for call in batch}
+            return {call.digest: Response(error=SKIPPED) for call in batch}
         start = time.perf_counter()
         try:
             replies = self._with_retries(batch)

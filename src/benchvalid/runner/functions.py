@@ -7,7 +7,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -27,6 +27,8 @@ class Code:
     file_hash: str
     """Of its own file alone."""
     imported: Modules
+    folder: Path | None
+    """Where a FILE.py finds its neighbours. None for a module, which Python finds by itself."""
 
     @property
     def whole_hash(self) -> str:
@@ -123,19 +125,34 @@ def _run(where: str, foreseen: Modules) -> Code:
     modules = with_their_imports(_files_behind(module) | modules, search)
     _remember(modules)
     imported = {name: each for name, each in modules.items() if each != own_file and is_local(each)}
-    return Code(module, _hash_of(own_file), imported)
+    return Code(module, _hash_of(own_file), imported, file.parent if file else None)
 
 
 def _executed(file: Path) -> ModuleType:
     source = file.read_bytes()
     module = ModuleType(f"_benchvalid_{hashlib.sha256(bytes(file) + source).hexdigest()[:12]}")
     module.__file__, sys.modules[module.__name__] = str(file), module
-    sys.path.insert(0, str(file.parent))
-    try:
+    with _searching(file.parent):
         exec(compile(source, file, "exec"), vars(module))
-    finally:
-        sys.path.remove(str(file.parent))
     return module
+
+
+@contextmanager
+def _searching(folder: Path) -> Iterator[None]:
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+
+
+@contextmanager
+def with_its_neighbours(code: Code) -> Iterator[None]:
+    """Let a function import the modules beside its file while it runs, and not another file's of the same names."""
+    _forget_changed(code.imported)
+    _remember(code.imported)
+    with _searching(code.folder) if code.folder else nullcontext():
+        yield
 
 
 @contextmanager

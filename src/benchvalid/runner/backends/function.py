@@ -2,11 +2,12 @@
 
 import inspect
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from benchvalid.core.options.candidate import Candidate
 from benchvalid.runner.backends import Call, Former, Response, Sent
-from benchvalid.runner.functions import load_with_code
+from benchvalid.runner.functions import load_with_code, with_its_neighbours
 
 
 class Model:
@@ -17,6 +18,7 @@ class Model:
     def __init__(self, candidate: Candidate, folder: Path) -> None:
         self._candidate = candidate
         self._function, code = load_with_code(candidate.model, folder)
+        self._code, self._running = code, ExitStack()
         self.version = code.whole_hash
         edits = [file.stat().st_mtime for file in code.imported.values()]
         self.former = Former(code.file_hash, max(edits)) if edits else None
@@ -27,7 +29,7 @@ class Model:
         return True
 
     def start(self) -> None:
-        pass
+        self._running.enter_context(with_its_neighbours(self._code))
 
     def answer(self, calls: Sequence[Call]) -> list[Response]:
         (call,) = calls
@@ -39,4 +41,4 @@ class Model:
         return [Response(text, sent=Sent())]
 
     def stop(self) -> None:
-        pass
+        self._running.close()
