@@ -11,6 +11,8 @@ from benchvalid.api.design_parts import design_in
 CODE = """
 def alias(prompt):
     return "Dr Ann"
+def judge(prompt):
+    return "Verdict: incorrect" if "<reference>Ann<" in prompt else "No idea."
 def same(item, random):
     return item | {"question": item["question"].upper()}
 def retargeted(item, random):
@@ -70,3 +72,11 @@ def test_a_function_must_give_its_other_answers_as_a_list():
 def test_a_lock_holds_every_accepted_answer():
     locked = design_in(Path(experiment()))
     assert design_in(Path(experiment(FILE | {"answers": [*ANSWERS, "Cy"]}))) != locked
+
+
+def test_a_judge_is_counted_for_each_answer_and_its_failure_on_one_is_no_miss():
+    path = Path(experiment())
+    judged = path.read_text().replace('name = "t"', 'name = "t"\nscorer = "judge"')
+    path.write_text(f'{judged}\n[scoring.judge]\nbackend = "python"\nmodel = "code.py:judge"')
+    assert benchvalid.run(path, dry_run=True).tables["calls"]["judge_calls"].item() == 2
+    assert benchvalid.run(path).tables["scores"].select("outcome", "score").row(0) == ("errored", None)

@@ -30,7 +30,7 @@ def hosted_calls(experiment: Experiment, variants: Sequence[Variant], *, fresh: 
     lines = [_about_to_ask(each, row) for each, row in zip(experiment.candidates, rows, strict=True) if each.is_hosted]
     judge, judge_calls = experiment.scoring.judge, sum(row.judge_calls for row in rows)
     if judge and judge.is_hosted and judge_calls:
-        lines.append(f"The judge {judge.name} is hosted, and gets about {count(judge_calls, 'call')}.")
+        lines.append(f"The judge {judge.name} is hosted, and gets up to {count(judge_calls, 'call')}.")
     if lines:
         reuse = "Every reply is asked for again." if fresh else "Stored replies are not asked for again."
         lines.append(f"{reuse} Ctrl-C stops the run, and keeps the replies so far.")
@@ -51,12 +51,13 @@ def _cost(candidate: Candidate, experiment: Experiment, variants: Sequence[Varia
     # Prompts that are alike are asked once.
     calls = {planned.call for planned in calls_for(candidate, variants, experiment)}
     characters = sum(len(call.prompt) + len(call.system or "") for call in calls)
+    judged = [variant for variant in variants if variant.scorer.needs_judge]
     return CallsRow(
         model=candidate.name,
         calls=len(calls),
         input_tokens=characters // _CHARACTERS_PER_TOKEN,
         most_output_tokens=len(calls) * candidate.max_tokens if candidate.method == "generate" else 0,
-        judge_calls=experiment.repeats * sum(variant.scorer.needs_judge for variant in variants),
+        judge_calls=experiment.repeats * sum(1 + len(each.posed.other_targets) for each in judged),
     )
 
 

@@ -126,9 +126,13 @@ def _best_over_targets(
     if not others:
         return best
     for (place, _), grade in zip(others, scorer.grade([reply for _, reply in others], judge).grades, strict=True):
-        if (grade.score or 0) > (best[place].score or 0):
-            best[place] = grade
+        best[place] = max(best[place], grade, key=_merit)
     return best
+
+
+def _merit(grade: Grade) -> tuple[bool, bool, float]:
+    """A judge's failure outranks a miss, since that answer may have been the match."""
+    return grade.score == 1, grade.outcome is Outcome.ERRORED, grade.score or 0
 
 
 def _can_score(scorer: Scorer, posed: Posed) -> bool:
