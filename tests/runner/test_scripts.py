@@ -151,6 +151,11 @@ def test_numbers_between_characters(reply, answer):
     assert graded("number", reply, "1").answer == answer
 
 
+@pytest.mark.parametrize(("target", "score"), [("35000", 1), ("3.5", 1), ("3.5만", 1), ("3.5亿", 0), ("3500", 0)])
+def test_myriads(target, score):
+    assert graded("number", "答案是3.5万元", target).score == score
+
+
 @pytest.mark.parametrize("scorer", ["math", "number"])
 def test_the_shared_tiny_values_are_all_wrong(cases, scorer):
     rows = [json.loads(line) for line in (cases / "scripts/math.jsonl").read_text().splitlines()]

@@ -37,7 +37,7 @@ _NUMBER = re.compile(
         )
         (?:e(?P<power>[-+]?\d{1,3})(?!\d))?
     )
-    (?P<unit> \ ?% | \ (?:thousand|million|billion)\b )?""",
+    (?P<unit> \ ?% | \ (?:thousand|million|billion)\b | \ ?[万萬만亿億억] (?![\d万萬亿億]) )?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MARKER = re.compile(rf"(?P<answer>{ANSWER})|{CORRECTION}", re.IGNORECASE)
@@ -65,6 +65,7 @@ _ROUNDING = Fraction(2, 10_000)
 _FLOAT_ERROR = Fraction(1, 10**14)
 """A decimal that a program printed is wrong in its last figures."""
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
+_MYRIADS = dict.fromkeys("万萬만", 10**4) | dict.fromkeys("亿億억", 10**8)
 _SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 
 
@@ -74,10 +75,12 @@ class Number:
     percent: bool = False
     last_place: Fraction = field(default=Fraction(0), compare=False)
     """What its last decimal is worth, as 0.01 for 3.14. Zero for a whole number or a fraction, which are exact."""
+    myriad: str = ""
+    """As in 3万. A question may ask for the number or for its count of myriads, so both match."""
 
     def __str__(self) -> str:
         """Without rounding, so that it reads back as the same number."""
-        unit = "%" if self.percent else ""
+        unit = "%" if self.percent else self.myriad
         if self.value.denominator == 1 or (self._repeats() and not self.last_place):
             return f"{self.value}{unit}"
         return f"{Context(prec=_MOST_DIGITS).divide(self.value.numerator, self.value.denominator):g}{unit}"
@@ -94,6 +97,9 @@ class Number:
     def _readings(self, beside: "Number") -> list["Number"]:
         if self.percent and not beside.percent:
             return [self, Number(self.value / 100, last_place=self.last_place / 100)]
+        if self.myriad:
+            multiplied = Number(self.value * _MYRIADS[self.myriad])
+            return [multiplied] if beside.myriad else [self, multiplied]
         return [self]
 
     def _rounds(self, exact: "Number") -> bool:
@@ -204,7 +210,7 @@ def _value(match: re.Match[str]) -> Number | None:
         return None
     unit = (match["unit"] or "").strip().casefold()
     sign, scale = -1 if match["sign"] else 1, _SCALES.get(unit, 1)
-    return Number(sign * size.value * scale, unit == "%", size.last_place * scale)
+    return Number(sign * size.value * scale, unit == "%", size.last_place * scale, unit if unit in _MYRIADS else "")
 
 
 def _fraction(match: re.Match[str]) -> Number | None:
