@@ -613,3 +613,25 @@ def test_several_judges_may_each_hide_a_swap(write):
 )
 def test_scan_lists_scores_that_stand_beside_or_under_ratings(write, rows):
     assert benchvalid.scan(write("quiz.jsonl", rows)).tables["scores"].height >= 2
+
+
+@pytest.mark.parametrize("size", ["qa_accuracy_n", "qa_accuracy (n)", "qa_accuracy_n_items", "qa_accuracy samples"])
+def test_the_size_of_a_benchmark_with_a_long_name(read, size):
+    assert read(f"model,qa_accuracy,{size},best of n\na,0.5,200,0.7\n").benchmarks == ("qa_accuracy", "best of n")
+
+
+def test_several_metrics_are_several_benchmarks(write):
+    rows = (
+        "{0},qa,accuracy,0.8,900\n{0},qa,hallucination_rate,{1},900\n{0},qa,accuracy_stderr,0.01,900\n"
+        "{0},GSM8K,accuracy,0.6,900\n"
+    )
+    path = write("a.csv", "model,benchmark,metric,value,n\n" + rows.format("old", 0.1) + rows.format("new", 0.4))
+    scores = read_scores([path])
+    assert scores.benchmarks == ("qa (accuracy)", "qa (hallucination_rate)", "GSM8K")
+    assert "columns-unused" not in codes(scores)
+    findings = benchvalid.compare(path, baseline="old", candidate="new").findings
+    assert [each.subjects for each in findings if each.code == "gap-worse"] == [("qa (hallucination_rate)",)]
+
+
+def test_a_metric_for_each_item_makes_one_benchmark(read):
+    assert cells(read("model,benchmark,item,metric,score\na,qa,1,em,1\na,qa,2,f1,0.5\n")) == {("a", "qa"): 0.75}

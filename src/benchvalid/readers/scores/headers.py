@@ -16,6 +16,8 @@ MODEL, BENCHMARK, ITEM, SCORE = roles.MODEL, roles.BENCHMARK, roles.ITEM, roles.
 EXPECTED = (*MODEL, *BENCHMARK, *SCORE, *ITEM)
 
 SUMMARY = "a summary of other scores"
+COUNT = "a count"
+MARGIN = "a margin of error"
 AS_FAMILY = "used as the model family"
 AS_DATE = "used as the release date"
 AS_SETTING = "used to tell one model's candidates apart"
@@ -40,11 +42,11 @@ _REASONS = {
     "a date": r"(\w+ )*(date|year|timestamp|cutoff)|released?|created( at)?|updated( at)?"
     r"|date (of )?(release|released|added|created|published|submitted|evaluated|updated|tested)",
     COST_OR_SPEED: r"(input|output) (per )?1[mk]( tokens)?",
-    "a count": r"n|count|votes|likes|downloads|hub|(\w+ )?seed|version|(n |num |k )?(few ?)?shots?"
-    r"|(\w+ )?(samples|games)|(n|num|number of) (items|examples|questions)|\w+ n"
+    COUNT: r"n|count|votes|likes|downloads|hub|(\w+ )?seed|version|(n |num |k )?(few ?)?shots?"
+    r"|(\w+ )?games|(\w+ )*(samples|(n|num|number of) (items|examples|questions))|(\w+ )+(?<!\bof )(?<!\bat )n"
     r"|(n|num|number of) (wins|draws|ties|losses|battles|votes|total|tasks|runs|trials)( base)?|test cases",
     "a direction": r"(higher|lower) (is )?better|better|polarity|direction",
-    "a margin of error": r"(.* )?(stderr|std|stdev|std (err|error|dev)|standard (error|deviation)|se|sd|ci|ci95)"
+    MARGIN: r"(.* )?(stderr|std|stdev|std (err|error|dev)|standard (error|deviation)|se|sd|ci|ci95)"
     r"|(.* )?(ci|ci95) (low|lower|lo|high|upper|hi)|(.* )?(lower|upper) (bound|ci|limit)"
     r"|(\w+ )*(rating|score|elo|rate|acc|accuracy) (lower|upper|q\d{2,3}|quantile \d+)|q(025|975)|variance",
 }
@@ -58,7 +60,9 @@ _ARROW = re.compile(r"\s*[(\[]?(?:[↓⬇▼↑⬆▲]|(?:lower|higher) is bette
 def non_score_reason(header: str) -> str | None:
     """Why a column so headed is no benchmark. 'MMLU average' stays one, while 'MMLU latency' does not."""
     if _BRACKETED_ERROR.search(header):
-        return "a margin of error"
+        return MARGIN
+    if header.lower().endswith("(n)"):
+        return COUNT
     bare = re.sub(r"\(.*?\)|\[.*?\]", " ", name_key(header)).strip() or name_key(header)
     words = " ".join(re.findall(r"[^\W_]+", bare))
     return next((reason for reason, pattern in _PATTERNS.items() if pattern.fullmatch(words)), None) or overhead_in(

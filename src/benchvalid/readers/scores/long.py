@@ -17,6 +17,7 @@ from benchvalid.core.text import count, listing
 from benchvalid.readers.directions import direction_headers
 from benchvalid.readers.implausible.passed_over import passed_over_findings
 from benchvalid.readers.implausible.sentinels import without_sentinels
+from benchvalid.readers.item_text.columns import target_column
 from benchvalid.readers.mappings import column_flag
 from benchvalid.readers.right_or_wrong import is_right_or_wrong
 from benchvalid.readers.roles import CONFIGURATION, FAMILY, RELEASE_DATE
@@ -28,11 +29,11 @@ from benchvalid.readers.scores.candidates import (
     configuration_columns,
     model_names,
 )
-from benchvalid.readers.scores.headers import SUMMARY, Listed, non_score_reason
+from benchvalid.readers.scores.headers import COUNT, MARGIN, SUMMARY, Listed, non_score_reason
 from benchvalid.readers.scores.leaderboards import cites_reports, source_column
 from benchvalid.readers.scores.merge import ConflictError, Part
 from benchvalid.readers.scores.model_facts import date_of_release, model_facts
-from benchvalid.readers.scores.outputs import answer_and_key, item_texts
+from benchvalid.readers.scores.outputs import answer_and_key, item_texts, markable_output
 from benchvalid.readers.scores.overheads import overhead_in
 from benchvalid.readers.scores.path_names import PathNames, names_from_paths
 from benchvalid.readers.scores.records import Records, refuse_missed_column
@@ -46,7 +47,7 @@ from benchvalid.readers.scores.setups import (
     with_setups_apart,
 )
 from benchvalid.readers.scores.statements import METRIC, metric_from, statements
-from benchvalid.readers.tables import Table, header_key
+from benchvalid.readers.tables import Table, header_key, one_spelling
 
 _DETAILS = ("item_family", "outcome", "answer", "target", "scorer", SLICE)
 _SETTINGS = [names[0] for names in CONFIGURATION]
@@ -199,6 +200,10 @@ def _unused_findings(records: Records, used: set[str | None]) -> list[Finding]:
     table = records.table
     used |= {*records.headers, table.find(*METRIC), *direction_headers(table)}
     used |= set(setup_columns(table, records.headers).values())
+    if not records.item:  # `compare` takes a total's size and standard error from such columns.
+        used |= {header for header in table.headers if non_score_reason(header) in (COUNT, MARGIN)}
+    elif table.find("answer") in used and table.find("target") in used:  # We may have marked the outputs.
+        used |= {markable_output(table), target_column(table)}
     unused = [header for header in table.headers if header not in used]
     message = f"{table.name}: these columns were not used: {listing(map(repr, unused), 12)}."
     return (
@@ -223,12 +228,12 @@ def _benchmarks(
         names = table.names(records.benchmark)
     else:
         names = pl.repeat(from_path.benchmark, table.height, eager=True)
-    written = names.unique(maintain_order=True).to_list()
+    names, no_scores = _by_metric(records, names, listed)
+    written = names.drop_nulls().unique(maintain_order=True).to_list()
     reasons = {name: _left_out_reason(records, names, name, listed) for name in written if name not in listed}
     left_out = {name: reason for name, reason in reasons.items() if reason}
-    names, overheads = _without_overheads(records, names, [name for name in written if name in listed])
     benchmarks = names.replace({name: None if name in left_out else listed.name(name) for name in written})
-    left_out |= overheads
+    left_out |= no_scores
     said = statements(table, names, records.score)
     return benchmarks, left_out, {listed.name(name): metric_from(name, said[name], listed) for name in said}
 
@@ -245,18 +250,37 @@ def _left_out_reason(records: Records, names: pl.Series, name: str, listed: List
     return reason or (NOT_LISTED if listed else None)
 
 
-def _without_overheads(records: Records, names: pl.Series, listed: list[str]) -> tuple[pl.Series, dict[str, str]]:
-    """Each row's benchmark, or null where its `metric` is a latency or the like; and why each such metric goes."""
-    header = records.table.find(*METRIC)
+def _by_metric(records: Records, names: pl.Series, listed: Listed) -> tuple[pl.Series, dict[str, str]]:
+    """Each row's benchmark, as 'qa (f1)' where a model has several metrics on it; and why some metrics are no scores.
+
+    The benchmark is null on the rows of those, such as a latency or a standard error.
+    """
+    table = records.table
+    header = table.find(*METRIC)
     if header is None or header == records.benchmark:
         return names, {}
-    metrics = records.table.texts(header)
-    overheads = {name: reason for name in metrics.drop_nulls().unique().sort() if (reason := overhead_in(name))}
-    is_score = ~metrics.is_in(list(overheads)).fill_null(False)
-    # A benchmark that the user lists stays, even if an overhead is all that it measures.
+    metrics = table.texts(header)
+    reasons = {name: non_score_reason(name) for name in metrics.drop_nulls().unique().sort()}
+    no_scores = {name: reason for name, reason in reasons.items() if reason and reason != SUMMARY}
+    is_score = ~metrics.is_in(list(no_scores)).fill_null(False)
+    is_overhead = metrics.is_in([name for name in no_scores if overhead_in(name)]).fill_null(False)
+    # A count stays if it is all that a benchmark measures. So does an overhead, if the user lists the benchmark.
+    is_listed = names.is_in([name for name in names.unique() if name in listed])
     has_scores = names.is_in(names.filter(is_score).implode())
-    is_kept = is_score | (names.is_in(listed) & ~has_scores)
-    return names.zip_with(is_kept, names.clear(len(names))), overheads
+    is_kept = is_score | (~has_scores & (is_listed | ~is_overhead))
+    left_out = {name: no_scores[name] for name in metrics.filter(~is_kept).unique().sort()}
+    names = names.zip_with(is_kept, names.clear(len(names)))
+    if not records.benchmark:
+        return names, left_out
+
+    # A metric that changes only from item to item, or from scorer to scorer, makes no second score.
+    parts = filter(None, (records.model, records.item, table.find("scorer"), table.find(SLICE)))
+    cell = {f"part {number}": table.texts(part) for number, part in enumerate(parts)}
+    plain = one_spelling(metrics.replace({name: listed.name(name) for name in reasons}))
+    rows = pl.DataFrame({"name": names, "metric": plain, **cell})
+    rows = rows.with_columns(several=pl.col("metric").drop_nulls().n_unique().over("name", *cell) > 1)
+    own_name = pl.when(pl.col("several").any().over("name")).then(pl.format("{} ({})", "name", "metric"))
+    return rows.select(own_name.fill_null(pl.col("name"))).to_series(), left_out
 
 
 def _with_reports_averaged(rows: pl.DataFrame, all_records: Sequence[Records]) -> tuple[pl.DataFrame, list[Finding]]:
