@@ -229,9 +229,9 @@ def _worse(benchmarks: Sequence[GapRow], parts: Sequence[GapRow], comparison: Co
         yield _about(WORSE, worse, benchmarks, beyond=beyond(worse), **names)
     if worse_parts := [row for row in parts if row.verdict is GapVerdict.WORSE]:
         yield _about(PART_WORSE, worse_parts, parts, beyond=beyond(worse_parts))
-    if not worse and not worse_parts:
-        tested = count(sum(row.p is not None for row in benchmarks), "benchmark")
-        yield NONE_WORSE.about([comparison.candidate.name], GapRow, tested=tested)
+    tested = sum(row.p is not None for row in benchmarks)
+    if tested and not worse and not worse_parts:
+        yield NONE_WORSE.about([comparison.candidate.name], GapRow, tested=count(tested, "benchmark"))
 
 
 def _about(outcome: Outcome, chosen: Sequence[GapRow], among: Sequence[GapRow], **facts: str) -> Found:

@@ -14,7 +14,7 @@ _USUAL_SCALES = ((1, 5), (0, 5), (1, 10), (0, 10), (0, 100))
 _FEWEST_AT_AN_END = 15
 """Scorers who give a grade this often, and never the next, have met the end of their scale."""
 _MOST_STRAYS = 0.1
-_MOST_GRADES = 21
+_FEWEST_GRADES, _MOST_GRADES = 3, 21
 _GAP = 3
 _CLIFF = 5
 """Before a gap, the upper half of a scale holds this many times the grades beyond. A true tail thins slowly."""
@@ -71,7 +71,16 @@ def _past_an_end(grades: Floats, theirs: Floats) -> Bools:
             for end, beyond in ((low, grades < low), (high, grades > high)):
                 if np.count_nonzero(theirs == end) >= _FEWEST_AT_AN_END and beyond.mean() <= _MOST_STRAYS:
                     strays |= beyond
+            if _is_partly_on_another_scale(grades, high):
+                strays |= grades > high
     return strays
+
+
+def _is_partly_on_another_scale(grades: Floats, top: float) -> bool:
+    """Most grades use the others' scale, and the rest lie far above it."""
+    within, beyond = grades[grades <= top], grades[grades > top]
+    uses_the_scale = len(within) > len(beyond) and len(np.unique(within)) >= _FEWEST_GRADES and within.max() > top / 2
+    return bool(uses_the_scale and (beyond > _GAP * top).all())
 
 
 def _described(own: pl.DataFrame, strays: Bools) -> str:
