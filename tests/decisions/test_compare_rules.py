@@ -50,6 +50,17 @@ def test_a_verdict_without_a_margin(each, p, answer):
     assert decide(each, margin=0, p_holm=p, p_margin_holm=p) == answer
 
 
+@pytest.mark.parametrize(("gain", "obstacle"), [(-2, Obstacle.NOISE), (-2.1, Obstacle.TOO_FEW_ITEMS)])
+def test_an_untested_fall_stops_the_gate_past_the_margin(gain, obstacle):
+    each = Measured("b", Direction.HIGHER, Gap(gain))
+    assert decide(each, margin=2, p_holm=math.nan, p_margin_holm=math.nan) == (UNDECIDED, obstacle)
+
+
+def test_an_obstacle_found_in_measuring_stands():
+    each = Measured("b", Direction.HIGHER, obstacle=Obstacle.UNITS_DIFFER)
+    assert decide(each, margin=0, p_holm=math.nan, p_margin_holm=math.nan) == (UNDECIDED, Obstacle.UNITS_DIFFER)
+
+
 def test_a_change_within_the_margin_needs_no_direction():
     assert decide(measured(1, better=None), margin=5, p_holm=0.01, p_margin_holm=0.01) == (NO_WORSE, None)
 
