@@ -7,7 +7,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -231,5 +231,11 @@ def open_store(path: Path, *, writing: bool = True, lock: str | None = None, fre
     check_store(path, writing=writing)
     writable = writing and not is_read_only(path)
     opened = for_writing if writable else for_reading
-    with explained(path), opened(path) as database:
-        yield Store(database, path, lock, writable=writable, fresh=fresh)
+    with explained(path), ExitStack() as connection:
+        store = Store(connection.enter_context(opened(path)), path, lock, writable=writable, fresh=fresh)
+        try:
+            yield store
+        finally:
+            # After a second Ctrl-C a thread may still be writing, and closing under it would crash SQLite.
+            with store._lock:
+                connection.close()
