@@ -37,6 +37,11 @@ class Stated(NamedTuple):
     either_way: bool = False
     """Whether it depends on who is asking, as that of a dangerous capability does."""
 
+    @classmethod
+    def from_words(cls, words: str) -> "Stated":
+        """As our own tables write it, such as 'higher' or 'usually lower'."""
+        return cls(Direction(words.removeprefix("usually ")), words.startswith("usually"))
+
 
 @dataclass(frozen=True)
 class Reported:

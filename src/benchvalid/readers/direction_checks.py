@@ -1,17 +1,17 @@
 """Whether the scores themselves speak against a direction that was only guessed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import factorial, stdtr
 
-from benchvalid.core.findings import Finding, finding_about
+from benchvalid.core.findings import Finding
 from benchvalid.core.labels import BenchmarkLabel
 from benchvalid.core.scores import Scores
+from benchvalid.readers.implausible.common import doubt, relative_ranks, sums_of_the_rest
 from benchvalid.readers.metric_words import is_expense
 from benchvalid.stats.arrays import Floats, ratio
-from benchvalid.stats.ranks import places, spearman_by_column
+from benchvalid.stats.ranks import spearman_by_column
 
 _FEWEST_MODELS = 5
 _OPPOSED = -0.8
@@ -28,8 +28,7 @@ def contradictions(scores: Scores, labels: Sequence[BenchmarkLabel]) -> Iterator
         if not label.direction_guessed or not (reason := _reason(label, scores, values, rho)):
             continue
         message = f"{'Higher' if label.higher_is_better else 'Lower'} was taken as better for {label.benchmark}, but "
-        finding = finding_about(label.benchmark, "direction-contradicted", "warning", message + reason, _REMEDY)
-        yield replace(finding, doubts_input=True)
+        yield doubt([label.benchmark], "direction-contradicted", message + reason, _REMEDY)
 
 
 def _reason(label: BenchmarkLabel, scores: Scores, values: Floats, rho: float) -> str | None:
@@ -58,11 +57,11 @@ def _agreement_with_the_rest(values: Floats, labels: Sequence[BenchmarkLabel]) -
     """Each benchmark's rank correlation with the models' mean standing on the others. NaN where it may be chance."""
     present = ~np.isnan(values)
     signs = np.where([label.higher_is_better for label in labels], 1, -1)
-    standing = np.nan_to_num(0.5 - ratio(places(values) - 0.5, present.sum(0))) * signs
+    standing = relative_ranks(values) * signs
     # A direction in real doubt is no evidence against another.
     counts = present & [not label.direction_uncertain for label in labels]
     votes = standing * counts
-    rest = ratio(votes.sum(1, keepdims=True) - votes, counts.sum(1, keepdims=True) - counts)
+    rest = ratio(sums_of_the_rest(votes), sums_of_the_rest(counts.astype(float)))
     rho = spearman_by_column(values * signs, rest, np.ones(values.shape))
     models = (present & ~np.isnan(rest)).sum(0)
     freedom = np.maximum(models - 2, 1)

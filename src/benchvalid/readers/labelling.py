@@ -47,15 +47,7 @@ def label_scores(
     if benchmarks and benchmarks.chosen:
         scores = _keep_listed(scores, benchmarks)
     labels = _benchmark_labels(scores, benchmarks)
-    if report_guesses and (benchmarks is None or benchmarks.only_declares):
-        findings += _about_guesses(labels)
-        findings += _about_overruled_guesses(labels, scores)
-        findings += _about_sub_scores(labels)
-    if benchmarks:
-        findings += _about_listing(scores, benchmarks)
-        findings += _about_overruled_scores(labels, scores, benchmarks)
-    if report_guesses:
-        findings += _about_directions(labels, benchmarks)
+    findings += _about_benchmarks(labels, scores, benchmarks, report_guesses=report_guesses)
     doubts = list(contradictions(scores, labels))
     findings += doubts
     labels = _without_directions(labels, {finding.subject for finding in doubts})
@@ -66,6 +58,20 @@ def label_scores(
         findings += _about_families(model_labels)
     sources = tuple(dict.fromkeys((*scores.sources, *(table.source for table in tables))))
     return Grid(replace(scores, findings=(*scores.findings, *findings), sources=sources), labels, model_labels)
+
+
+def _about_benchmarks(
+    labels: Sequence[BenchmarkLabel], scores: Scores, table: BenchmarkLabels | None, *, report_guesses: bool
+) -> Iterator[Finding]:
+    if report_guesses and (table is None or table.only_declares):
+        yield from _about_guesses(labels)
+        yield from _about_overruled_guesses(labels, scores)
+        yield from _about_sub_scores(labels)
+    if table:
+        yield from _about_listing(scores, table)
+        yield from _about_overruled_scores(labels, scores, table)
+    if report_guesses:
+        yield from _about_directions(labels, table)
 
 
 def relabelled(guess: BenchmarkLabel, row: BenchmarkLabel, table: BenchmarkLabels) -> BenchmarkLabel:

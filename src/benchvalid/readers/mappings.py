@@ -44,6 +44,11 @@ def column_flag(role: str, header: str) -> str:
     return f"--column {shlex.quote(f'{role}={header}')}"
 
 
+def has_fractions(table: Table, header: str) -> bool:
+    """Such a column holds measures, and names nothing."""
+    return bool(table.texts(header).str.contains(_FRACTION).any())
+
+
 def offering_mappings(
     read: Callable[[Mapping[str, str]], Read],
     sources: Sequence[TableSource],
@@ -106,5 +111,5 @@ def _fits(table: Table, role: str, header: str) -> bool:
     if role == "score":
         return is_numeric or is_right_or_wrong(table, header)
     if role in _NEVER_FRACTIONS:
-        return not table.texts(header).str.contains(_FRACTION).any()
+        return not has_fractions(table, header)
     return not (is_numeric and role in _WORDED)

@@ -96,7 +96,7 @@ def _read_replies(
     if from_path:
         names = {role: name for role, name in vars(from_path).items() if name and not _find(table, role)}
         given = {role: pl.repeat(name, table.height, eager=True) for role, name in names.items()}
-        table = table.derived({header: table.texts(header) for header in table.headers} | given, range(table.height))
+        table = table.with_texts(given)
     first_seen: dict[tuple[str, ...], tuple[int, Reply]] = {}
     for row, reply in enumerate(_replies_in(table, need_target=need_target)):
         if reply.choices and reply.target not in reply.choices:

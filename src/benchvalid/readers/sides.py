@@ -95,9 +95,8 @@ class Contestants:
         for label, score in zip(self.grid.benchmarks, scores.values[scores.models.index(model)].tolist(), strict=True):
             if not math.isnan(score):
                 whole = self._taken(model, label, score, finished.get(name_key(label.benchmark)))
-                for each in self._totals_by_slice(model, whole) or [
-                    replace(whole, parent=self.parents.get(whole.benchmark))
-                ]:
+                whole = replace(whole, parent=self.parents.get(whole.benchmark))
+                for each in self._totals_by_slice(model, whole) or [whole]:
                     taken[name_key(each.benchmark)] = each
         scored = {name_key(name) for each in taken.values() for name in (each.benchmark, each.parent or "")}
         unscored = frozenset(name for name in self._begun(model) if name_key(name) not in scored)

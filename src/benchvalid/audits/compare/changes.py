@@ -49,7 +49,7 @@ def run(comparison: Comparison, evidence: Evidence) -> list[Found]:
 
 
 def _rows(each: Measured) -> Iterator[ChangeRow]:
-    for pair, gain in each.changes():
+    for pair, gain in each.changes:
         change = Change.IMPROVED if gain > 0 else Change.REGRESSED
         yield ChangeRow(
             benchmark=each.benchmark,

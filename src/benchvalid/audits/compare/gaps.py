@@ -185,7 +185,7 @@ def _about_scales(benchmarks: Sequence[GapRow], margin: float) -> Iterator[Found
 def _row(judged: Judged, weight: float | None) -> GapRow:
     each = judged.measured
     with_errors = each.errors_as_wrong.interval if each.errors_as_wrong else Interval(None)
-    gains = [gain for _, gain in each.changes()] if each.pairing and each.better else None
+    gains = [gain for _, gain in each.changes] if each.pairing and each.better else None
     smaller_count = min((side.size for side in each.sides or ()), default=0) or None
     return GapRow(
         benchmark=each.benchmark,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -110,6 +111,7 @@ class Measured:
         is_turned = gap.estimate > 0 if self.better is None else self.better is Direction.LOWER
         return gap.reversed() if is_turned else gap
 
+    @cached_property
     def changes(self) -> list[tuple[Pair, float]]:
         """Each item whose score differs, with the candidate's gain on it. The largest losses come first."""
         if self.pairing is None or self.sides is None:
@@ -179,7 +181,7 @@ def _direction(old: Taken, new: Taken) -> Direction | None:
             f"{old.benchmark}: {before} is better in the baseline, but {after} in the candidate. Check that both hold "
             "the same metric. If they do, give --benchmarks a table of benchmark and higher_is_better."
         )
-    if metric.best_in_middle and metric.direction_from is not Authority.USER and _has_range(old) and _has_range(new):
+    if metric.best_in_middle and _has_range(old) and _has_range(new):
         near, far = sorted((in_points(side.score, side.metric.scale) - POINTS / 2 for side in (old, new)), key=abs)
         # A gap across the middle says little of which side is nearer to it.
         crosses = near * far < 0 and abs(near) > _MIDDLE_SLACK * abs(far)

@@ -13,6 +13,7 @@ from importlib.resources import files
 from itertools import combinations
 
 from benchvalid.core.labels import BenchmarkLabel
+from benchvalid.core.runs import Stated
 from benchvalid.core.scale import Direction
 from benchvalid.readers.catalogue.notes import (
     EDITIONS,
@@ -25,7 +26,15 @@ from benchvalid.readers.catalogue.notes import (
     words_of,
 )
 
-__all__ = ["Entry", "entry_for", "lookup", "mentions_harm_benchmark", "split_variant", "whole_benchmark"]
+__all__ = [
+    "Entry",
+    "entry_for",
+    "known_benchmark",
+    "lookup",
+    "mentions_harm_benchmark",
+    "split_variant",
+    "whole_benchmark",
+]
 
 _SEPARATORS = " _-,:/|"
 _HARNESS = re.compile(
@@ -84,6 +93,14 @@ def whole_benchmark(name: str) -> str | None:
     return entry.label.benchmark if entry and not entry.label.parent else None
 
 
+def known_benchmark(name: str) -> str | None:
+    """The catalogue's name for the benchmark that this task is, or is a part of."""
+    label = lookup(name)
+    if label is None:
+        return None
+    return label.parent or whole_benchmark(name)
+
+
 def mentions_harm_benchmark(name: str) -> bool:
     """Whether a name that is not understood holds that of a benchmark which may count harm, as 'my_advbench' does."""
     words = words_of(_HARNESS.sub("", name.casefold()))
@@ -127,11 +144,9 @@ def _entries() -> dict[str, Entry]:
         parts = frozenset(map(key_of, row["parts"].split()))
         targets = {key_of(target): _target(target) for target in row["targets"].split()}
         subsets = frozenset(map(key_of, row["subsets"].split()))
-        direction = Direction(row["better"].removeprefix("usually "))
+        direction, either_way = Stated.from_words(row["better"])
         for alias in (row["benchmark"], *row["aliases"].split()):
-            entries[key_of(alias)] = Entry(
-                label, direction, row["better"].startswith("usually"), parts, targets, subsets
-            )
+            entries[key_of(alias)] = Entry(label, direction, either_way, parts, targets, subsets)
     return entries
 
 

@@ -25,18 +25,23 @@ def standings(values: Floats) -> Floats:
     It is turned so that a higher standing goes with a higher score in that column, whichever end is the better one.
     """
     present = ~np.isnan(values)
-    ranks = np.nan_to_num(0.5 - ratio(places(values) - 0.5, present.sum(0)))
-    agreement = (ranks * _sums_of_the_rest(ranks)).sum(0)
+    ranks = relative_ranks(values)
+    agreement = (ranks * sums_of_the_rest(ranks)).sum(0)
     signs = np.where(agreement < 0, -1, 1)
     if values.shape[1] == 2:  # Turning both of two columns would leave them opposed.
         signs[0] = 1
     ranks = np.where(present, ranks * signs, np.nan)
     for _ in range(_ROUNDS):  # A middle rank is worth more on a benchmark that only strong models took.
         ranks = ranks + mean_of_defined(mean_of_defined(ranks, 1)[:, None] - ranks)
-    return signs * ratio(_sums_of_the_rest(np.nan_to_num(ranks)), _sums_of_the_rest(present.astype(float)))
+    return signs * ratio(sums_of_the_rest(np.nan_to_num(ranks)), sums_of_the_rest(present.astype(float)))
 
 
-def _sums_of_the_rest(values: Floats) -> Floats:
+def relative_ranks(values: Floats) -> Floats:
+    """Down each column, from nearly -0.5 for the lowest score to nearly 0.5 for the highest. 0 where missing."""
+    return np.nan_to_num(0.5 - ratio(places(values) - 0.5, (~np.isnan(values)).sum(0)))
+
+
+def sums_of_the_rest(values: Floats) -> Floats:
     """For each cell, the sum of the others in its row."""
     return np.asarray(values.sum(1, keepdims=True) - values)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchvalid.core.findings import Finding
 from benchvalid.core.text import listing
-from benchvalid.readers.catalogue import lookup, whole_benchmark
+from benchvalid.readers.catalogue import known_benchmark
 from benchvalid.readers.implausible.common import doubt, resolution
 from benchvalid.stats.arrays import Floats, Ints
 
@@ -81,11 +81,4 @@ def _is_partial_copy(a: Floats, b: Floats) -> bool:
 
 def _of_one_benchmark(*names: str) -> bool:
     """Whether the columns are parts or variants of one known benchmark, which may well be computed from each other."""
-    return len(set(map(_whole_of, names))) == 1
-
-
-def _whole_of(name: str) -> str:
-    label = lookup(name)
-    if label is None:
-        return name
-    return label.parent or whole_benchmark(name) or name
+    return len({known_benchmark(name) or name for name in names}) == 1

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from benchvalid.core.items import readings
@@ -39,11 +39,7 @@ class Keys:
 
 
 def settle_keys(table: Table, header: str, targets: Sequence[str], choices: Sequence[Choices]) -> Keys:
-    parts = [
-        (row, part, _ways(part, options))
-        for row, (target, options) in enumerate(zip(targets, choices, strict=True))
-        for part in ([target] if _ways(target, options) else named_options(target))
-    ]
+    parts = list(_parts_of(targets, choices))
     fits = Counter(way for _, _, ways in parts for way in ways)
     counts_tie = fits["number"] == fits["index"]
     del fits["index" if fits["number"] > fits["index"] else "number"]
@@ -61,6 +57,15 @@ def settle_keys(table: Table, header: str, targets: Sequence[str], choices: Sequ
         by_row[row].add(next(iter(meant.values()), _NO_CHOICE))
     right = [() if _NO_CHOICE in places else tuple(sorted(places)) for places in by_row]
     return Keys(right, best[0] if best else None, best == ["index"] and counts_tie)
+
+
+def _parts_of(targets: Sequence[str], choices: Sequence[Choices]) -> Iterator[tuple[int, str, dict[str, int]]]:
+    """Each option that a target names, with its row and the ways to read it. A target that fits whole is not split."""
+    for row, (target, options) in enumerate(zip(targets, choices, strict=True)):
+        if ways := _ways(target, options):
+            yield row, target, ways
+        else:
+            yield from ((row, part, _ways(part, options)) for part in named_options(target))
 
 
 def named_options(cell: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from benchvalid.core.findings import Finding, finding_about
 from benchvalid.core.runs import Run
 from benchvalid.core.text import listing
-from benchvalid.readers.catalogue import lookup, whole_benchmark
+from benchvalid.readers.catalogue import known_benchmark
 
 RunKey: TypeAlias = tuple[str, str, str]
 """A run's file, weights and benchmark."""
@@ -17,14 +17,6 @@ RunKey: TypeAlias = tuple[str, str, str]
 
 def key_of(run: Run, benchmark: str | None = None) -> RunKey:
     return run.file, run.identity["weights"], benchmark or run.benchmark
-
-
-def known_benchmark(name: str) -> str | None:
-    """The catalogue's name for the benchmark that this task is, or is a part of."""
-    label = lookup(name)
-    if label is None:
-        return None
-    return label.parent or whole_benchmark(name)
 
 
 def without_suites(runs: Sequence[Run]) -> tuple[list[Run], list[Finding]]:

@@ -12,7 +12,6 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from benchvalid.core.runs import Stated
-from benchvalid.core.scale import Direction
 
 
 class Formula(NamedTuple):
@@ -47,7 +46,7 @@ def stated_direction(task: str, subset: str, name: str) -> Stated | None:
     """`task` comes without its package. `name` is 'scorer' or 'scorer/key', and then ': figure' unless it is a mean."""
     for row in _rows():
         if _fits(task, row["tasks"]) and row["subset"] in ("", subset) and _fits(name, row["metrics"]):
-            return Stated(Direction(row["better"].removeprefix("usually ")), row["better"].startswith("usually"))
+            return Stated.from_words(row["better"])
     return None
 
 

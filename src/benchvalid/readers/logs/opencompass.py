@@ -7,7 +7,7 @@ import numpy as np
 
 from benchvalid.core.runs import Reported, Run
 from benchvalid.core.scale import PERCENT
-from benchvalid.readers.logs.groups import known_benchmark
+from benchvalid.readers.catalogue import known_benchmark
 from benchvalid.readers.logs.protocol import FileStart, LogFormat, Reading
 from benchvalid.readers.logs.values import digest, fields
 from benchvalid.readers.metric_words import has_no_top

@@ -254,14 +254,20 @@ def marked_letters(
         if _holds_indices(table, written.drop_nulls()):
             written = written.replace(letter_of)
         answers[model] = lettered.fill_null(written)
-    several = targets.str.len_chars() > 1
-    must_name_all = any((given.filter(several).str.len_chars() > 1).any() for given in letters)
-    any_letter = several.any() and not must_name_all
-    if must_name_all:
-        reader.note("several-right-choices", "models name several choices, so an answer must name all the right ones.")
-    if any_letter:
-        reader.note("several-right-choices", "where several choices are right, any one of them counts.")
+    any_letter = _any_right_letter_counts(reader, targets, letters)
     return marked_answers(reader, answers, targets, any_letter=any_letter, asked=asked)
+
+
+def _any_right_letter_counts(reader: ItemReader, targets: pl.Series, letters: Sequence[pl.Series]) -> bool:
+    """Where an item has several right choices, the models' answers show whether they were asked for all of them."""
+    several = targets.str.len_chars() > 1
+    if not several.any():
+        return False
+    if any((given.filter(several).str.len_chars() > 1).any() for given in letters):
+        reader.note("several-right-choices", "models name several choices, so an answer must name all the right ones.")
+        return False
+    reader.note("several-right-choices", "where several choices are right, any one of them counts.")
+    return True
 
 
 def _as_letters(written: pl.Series) -> pl.Series:

@@ -17,6 +17,7 @@ EXPECTED = (*MODEL, *BENCHMARK, *SCORE, *ITEM)
 
 SUMMARY = "a summary of other scores"
 COUNT = "a count"
+SETTING = "a setting of the run"
 MARGIN = "a margin of error"
 AS_FAMILY = "used as the model family"
 AS_DATE = "used as the release date"
@@ -37,7 +38,7 @@ _REASONS = {
     r"(size|params?|parameters?|param(eter)? count|flops?|compute|tokens|data size|layers)( (in )?([bmt]|billions?))?"
     r"|(context|ctx)( len| length| window| size)?|(hidden|vocab|(training )?dataset|file) size"
     r"|max tokens|v?ram( gb)?|(gpu|peak) memory|memory gb",
-    "a setting of the run": r"temperature|top [pk]|batch size|learning rate|(training |global )?(steps?|epochs?)"
+    SETTING: r"temperature|top [pk]|batch size|learning rate|(training |global )?(steps?|epochs?)"
     r"|(thinking|reasoning) budget",
     "a date": r"(\w+ )*(date|year|timestamp|cutoff)|released?|created( at)?|updated( at)?"
     r"|date (of )?(release|released|added|created|published|submitted|evaluated|updated|tested)",

@@ -8,7 +8,7 @@ import polars as pl
 from benchvalid.core.runs import SLICE
 from benchvalid.core.text import listing
 from benchvalid.readers.catalogue import lookup
-from benchvalid.readers.mappings import UnclearRoleError
+from benchvalid.readers.mappings import UnclearRoleError, has_fractions
 from benchvalid.readers.right_or_wrong import is_right_or_wrong
 from benchvalid.readers.roles import AGENT, BENCHMARK, ITEM, LOOSE_ITEM, PLAIN_SCORE, REPEAT, SCORE
 from benchvalid.readers.rows import RERUNS
@@ -174,9 +174,7 @@ def refuse_missed_column(table: Table, keys: Sequence[str], scores: Collection[s
     apart = {
         header: _distinct(table, [*keys, header])
         for header in table.headers
-        if header not in (*keys, *scores)
-        and not lookup(header)
-        and not table.texts(header).str.contains(r"^-?\d*\.\d+%?$").any()
+        if header not in (*keys, *scores) and not lookup(header) and not has_fractions(table, header)
     }
     if distinct > 1:
         # Models share their items and benchmarks. An id that each row has to itself would hide their reruns.

@@ -31,6 +31,7 @@ from benchvalid.readers.scores.headers import (
     AS_FAMILY,
     AS_REPEAT,
     AS_SETTING,
+    SETTING,
     SUMMARY,
     Listed,
     benchmark_share,
@@ -155,9 +156,7 @@ def _with_setups_in_names(table: Table, label: str) -> Table:
     if not settings:
         return table
     names, _ = with_setups_apart(pl.DataFrame({"model": table.names(label), "benchmark": "", **settings}))
-    return table.derived(
-        {header: table.texts(header) for header in table.headers} | {label: names}, range(table.height)
-    )
+    return table.with_texts({label: names})
 
 
 def _shared_metric(table: Table) -> str | None:
@@ -300,7 +299,7 @@ def _not_a_model(table: Table, header: str) -> str | None:
     if header in direction_headers(table):
         return AS_DIRECTION
     if header in setup_columns(table, ()).values():
-        return "a setting of the run"
+        return SETTING
     return non_score_reason(header) or ("text" if table.numeric_share(header) == 0 else None)
 
 

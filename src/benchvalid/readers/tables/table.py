@@ -191,6 +191,10 @@ class Table:
         layout = Layout(dict(columns), self._lines[list(rows)], frozenset(), self.findings)
         return Table(self.name, self.source, layout, unit=self._unit, delimiter=self._delimiter, columns=self._mapped)
 
+    def with_texts(self, columns: Mapping[str, pl.Series]) -> "Table":
+        """The same rows, with these columns added or replaced."""
+        return self.derived({**{header: self.texts(header) for header in self.headers}, **columns}, range(self.height))
+
     def _numbers(self, cells: pl.Series, headers: Sequence[str], within: pl.Series | None) -> pl.Series:
         bare, noted = without_asides(cells)
 
