@@ -29,9 +29,18 @@ class Table:
     title: str
     headers: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    """All that a reader can search. Each writer shows only the start of a long table."""
     footer: str = ""
     source: str = ""
     """The name of the saved table that it lists, if any."""
+    names: Sequence[Sequence[str]] = ()
+    """For each row, the text in the saved row behind it, shown or not, such as its benchmark and concept."""
+    flagged: frozenset[int] = frozenset()
+    """The places of the rows that are shown however far down they stand."""
+    left_out: int = 0
+    """How many more rows the saved table has, where it is too long for a page to hold."""
+    anchors: Mapping[int, str] = field(default_factory=dict)
+    """By their places, the rows that a finding links to. They are shown too."""
 
     @property
     def numeric_columns(self) -> list[bool]:

@@ -13,8 +13,9 @@ from benchvalid.core.vocabulary import Decision
 
 Item = TypeVar("Item")
 MOST_ROWS = 150
-
-
+"""How many rows of a long table are in view at first."""
+MOST_HELD = 50_000
+"""How many rows of one table a page holds for searching."""
 MOST_SHOWN = 10
 """Of the rows that need a look, how many a section shows before its full table."""
 _SMALLEST_P = 0.001
@@ -31,13 +32,41 @@ Layout: TypeAlias = Callable[[Item], Mapping[str, Shown]]
 """One row's values by header, as in `lambda row: {"Model": row.model, "Estimate": Interval.of(row)}`."""
 
 
-def listed(title: str, rows: Iterable[Item], layout: Layout[Item], digits: int = 2, footer: str = "") -> Table | None:
-    """Columns in which no row has a value are left out, and so is a table without rows."""
-    laid_out = [layout(row) for row in rows]
-    if not laid_out:
+def listed(
+    title: str,
+    rows: Iterable[Item],
+    layout: Layout[Item],
+    digits: int = 2,
+    footer: str = "",
+    *,
+    flagged: Callable[[Item], bool] | None = None,
+) -> Table | None:
+    """Columns in which no row has a value are left out, and so is a table without rows.
+
+    Every row for which `flagged` is true is in view, however far down it stands.
+    """
+    given = list(rows)
+    is_flagged = [bool(flagged and flagged(row)) for row in given]
+    places = [place for place in range(len(given)) if place < MOST_HELD or is_flagged[place]]
+    held = [given[place] for place in places]
+    if not held:
         return None
+    laid_out = [layout(row) for row in held]
     headers = [header for header in laid_out[0] if not all(_is_blank(row[header]) for row in laid_out)]
-    return Table(title, headers, [[_cell(row[header], digits) for header in headers] for row in laid_out], footer)
+    return Table(
+        title,
+        headers,
+        [[_cell(row[header], digits) for header in headers] for row in laid_out],
+        footer,
+        source=held[0].table if isinstance(held[0], TableRow) else "",
+        names=[names_in(row) for row in held],
+        flagged=frozenset(new_place for new_place, place in enumerate(places) if is_flagged[place]),
+        left_out=len(given) - len(held),
+    )
+
+
+def names_in(row: object) -> list[str]:
+    return [value for value in vars(row).values() if isinstance(value, str)] if isinstance(row, TableRow) else []
 
 
 def saved(
@@ -49,20 +78,29 @@ def saved(
     *,
     flagged: Callable[[Typed], bool] | None = None,
 ) -> Table | None:
-    """The start of one of the record's tables, with a pointer to the rest. The default layout is `declared_columns`.
+    """One of the record's tables, with a pointer to its file. The default layout is `declared_columns`."""
+    rows = record.rows_of(table, None if flagged else MOST_HELD)
+    listing = listed(title, rows, layout or declared_columns, digits, in_full(table), flagged=flagged)
+    return listing and replace(listing, left_out=record.frame_of(table).height - len(listing.rows))
 
-    Every row for which `flagged` is true is shown too, however far down it stands.
-    """
-    rows = record.rows_of(table, None if flagged else MOST_ROWS)
-    later = [row for row in rows[MOST_ROWS:] if flagged and flagged(row)]
-    shown = rows[:MOST_ROWS] + later
-    footer = f"In full: tables/{table.table}.csv"
-    height = record.frame_of(table).height
-    if len(shown) < height:
-        also = ", and every flagged row after them" if later else ""
-        footer = f"The first {MOST_ROWS} of {height:,} rows{also}. {footer}"
-    listing = listed(title, shown, layout or declared_columns, digits, footer)
-    return replace(listing, source=table.table) if listing else None
+
+def in_full(table: type[TableRow]) -> str:
+    return f"In full: tables/{table.table}.csv"
+
+
+def in_view(table: Table) -> list[int]:
+    """The places of the rows that are shown without searching."""
+    return sorted({*range(min(MOST_ROWS, len(table.rows))), *table.flagged, *table.anchors})
+
+
+def cut_short(table: Table) -> Table:
+    """Only the rows in view, with a footer that says so."""
+    places, height = in_view(table), len(table.rows) + table.left_out
+    if len(places) == height:
+        return table
+    also = ", and every flagged row after them" if len(places) > MOST_ROWS else ""
+    footer = f"The first {MOST_ROWS} of {height:,} rows{also}. {table.footer}"
+    return Table(table.title, table.headers, [table.rows[place] for place in places], footer, table.source)
 
 
 def introduction(rows: int, to_some: str, to_none: str) -> str:

@@ -10,7 +10,7 @@ from benchvalid.core.record import Record
 from benchvalid.core.tables import TableRow
 from benchvalid.core.text import stated
 from benchvalid.core.works import Statement, Work
-from benchvalid.report.listings import Shown, listed
+from benchvalid.report.listings import Shown, cut_short, listed
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def _tables_in(content: object) -> Iterator[Table]:
     """The tables anywhere in a part of a page, such as among the values of a fragment."""
     if isinstance(content, Table):
         if content.rows:
-            yield content
+            yield cut_short(content)
     elif isinstance(content, Mapping):
         yield from _tables_in(list(content.values()))
     elif isinstance(content, list | tuple):

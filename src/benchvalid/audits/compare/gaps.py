@@ -18,7 +18,7 @@ from benchvalid.core.tables import Evidence, Header, TableRow, grouped
 from benchvalid.core.text import Estimated, Interval, count, defined, listing, number, stated
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
-from benchvalid.report.listings import MOST_ROWS, Shown, listed, saved
+from benchvalid.report.listings import MOST_ROWS, Shown, in_full, listed, saved
 
 _ORDER = (GapVerdict.WORSE, GapVerdict.BETTER, GapVerdict.NO_WORSE, GapVerdict.UNDECIDED)
 _MOST_STATED = 8
@@ -299,10 +299,8 @@ def _heading(row: GapRow) -> str:
 
 
 def _table(title: str, rows: Sequence[GapRow]) -> Table | None:
-    """Worse rows come first, and none of them is cut."""
-    most = max(MOST_ROWS, sum(row.verdict is GapVerdict.WORSE for row in rows))
-    footer = f"The first {most:,} of {len(rows):,} rows. In full: tables/gaps.csv" if len(rows) > most else ""
-    table = listed(title, rows[:most], _columns, footer=footer)
+    footer = in_full(GapRow) if len(rows) > MOST_ROWS else ""
+    table = listed(title, rows, _columns, footer=footer, flagged=lambda row: row.verdict is GapVerdict.WORSE)
     if table is None:
         return None
     # All but the names and verdicts are numbers, and the dash for a missing one lines up with them.

@@ -1,6 +1,6 @@
 """Which items should be fixed first? Gathers what the other checks said into the tables `items` and `summary`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,7 +18,7 @@ from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, whole
 from benchvalid.core.text import count, listing
 from benchvalid.core.vocabulary import OF_AGENTS
-from benchvalid.report.listings import MOST_ROWS, Shown, declared_columns, listed, saved
+from benchvalid.report.listings import Shown, declared_columns, listed, saved
 
 _GRAVEST = (Cause.SAME_TEXT_OTHER_KEY, Cause.ALIKE_TEXT_OTHER_KEY, Cause.REPEATED_KEY)
 """Within one flag, items with these causes come first."""
@@ -132,11 +132,7 @@ def section(record: Record) -> Section:
         footer = "In full: tables/items.csv"
         if record.has(ItemTextRow):
             footer += " and tables/flagged_text.csv"
-        # Thousands of items can give every model the same score, so past the cut those get only their ids.
-        later = flagged[MOST_ROWS:]
-        in_detail = flagged[:MOST_ROWS] + [row for row in later if not _is_only_constant(row)]
-        folded.append(listed(f"Flagged items ({len(in_detail):,})", in_detail, in_brief, footer=footer))
-        folded.append(_constant_items([row for row in later if _is_only_constant(row)]))
+        folded.append(listed(f"Flagged items ({len(flagged):,})", flagged, in_brief, footer=footer))
     limit = "A flag is a reason to read the item. "
     if has_models:
         limit += "A fair question with a tempting wrong answer is flagged too."
@@ -183,21 +179,6 @@ def _section_of_tasks(record: Record, flagged: Sequence[ItemRow], *, has_several
 def _counts(row: SummaryRow) -> dict[str, Shown]:
     """A check that could not run has no count."""
     return declared_columns(row) | ({} if row.models else dict.fromkeys(_NEED_SCORES))
-
-
-def _is_only_constant(row: ItemRow) -> bool:
-    return set(row.flags) <= {ItemFlag.CONSTANT, ItemFlag.ALL_FAIL, ItemFlag.ALL_PASS}
-
-
-def _constant_items(rows: Sequence[ItemRow]) -> Table | None:
-    ids = defaultdict(list)
-    for row in rows:
-        ids[row.benchmark, row.flags].append(row.item)
-    return listed(
-        f"More items on which every model scores the same ({len(rows):,})",
-        ids,
-        lambda group: {"Benchmark": group[0], "Flags": group[1], "Items": Cell(", ".join(ids[group]), prose=True)},
-    )
 
 
 def _of_each_flag(flagged: Sequence[ItemRow]) -> list[ItemRow]:

@@ -29,7 +29,7 @@ from benchvalid.core.tables import Evidence, whole
 from benchvalid.core.text import count, listing, number
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.answers import MOST_NAMED
-from benchvalid.report.listings import MOST_ROWS, MOST_SHOWN, Shown, listed
+from benchvalid.report.listings import MOST_SHOWN, Shown, in_full, listed
 from benchvalid.stats.arrays import Floats, mean_of_defined, ratio
 from benchvalid.stats.item_fit import discrimination
 from benchvalid.stats.ranks import places
@@ -238,7 +238,6 @@ def section(record: Record) -> Section | None:
             "Flips": task.flaky,
         }
 
-    later = rows[MOST_SHOWN:MOST_ROWS]
     return Section(
         "Which tasks should be read first?",
         "Tasks that an idle agent passes, that the reference solution fails, or that error come first. The others go "
@@ -246,7 +245,7 @@ def section(record: Record) -> Section | None:
         "trials lost. 'Flips' is the share of agents that both pass and fail.",
         f"This is a reading list, and many tasks near its top are only hard. {WEAK_TESTS}",
         shown=listed("", rows[:MOST_SHOWN], columns),
-        folded=[listed(f"The next {count(len(later), 'task')}", later, columns, footer="In full: tables/review.csv")],
+        folded=[listed("Every task", rows, columns, footer=in_full(ReviewRow))] if len(rows) > MOST_SHOWN else [],
         evidence=[ReviewRow.table],
     )
 

@@ -23,7 +23,7 @@ from benchvalid.core.vocabulary import Decision, Tone, tone_of
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.charts.style import short
-from benchvalid.report.listings import MOST_ROWS, declared_columns, listed
+from benchvalid.report.listings import declared_columns, in_full, listed
 from benchvalid.stats.multiplicity import benjamini_hochberg
 
 _MOST_DRAWN = 20
@@ -153,13 +153,12 @@ def section(record: Record) -> Section:
         "other. At 0 that never happens. The verdicts allow for the number of pairs, so an interval above 0 can still "
         f"be undecided. Of {count(len(rows), 'pair')}, {len(tested):,} could be tested, and the clearest are drawn."
     )
-    footer = f"In full: tables/{ContrastRow.table}.csv"
     return Section(
         "Which concepts are different things?",
         reading,
         "Undecided does not mean alike. A pair can be distinct because just one of the two is a skill of its own.",
         {"contrasts": forest(marks, "Share of the remaining variance that sets them apart", domain=(0, 1))},
-        folded=[listed("Each pair of concepts", tested[:MOST_ROWS], declared_columns, footer=footer)],
+        folded=[listed("Each pair of concepts", tested, declared_columns, footer=in_full(ContrastRow))],
         evidence=[ContrastRow.table],
     )
 

@@ -20,7 +20,7 @@ from benchvalid.core.tables import Evidence, Header, TableRow, whole
 from benchvalid.core.text import count
 from benchvalid.report.charts import heatmap
 from benchvalid.report.charts.heatmap import MOST_LABELLED, cell_names
-from benchvalid.report.listings import MOST_ROWS, declared_columns, listed
+from benchvalid.report.listings import declared_columns, in_full, listed
 from benchvalid.stats.arrays import Floats
 from benchvalid.stats.ranks import spearman_pairs
 
@@ -116,15 +116,9 @@ def nearest_pairs(record: Record) -> dict[str, list[PairRow]]:
 
 
 def _listing(record: Record) -> Table | None:
-    """Every pair if they are few, and otherwise each benchmark's strongest."""
-    total = record.frame_of(PairRow).height
-    footer = f"In full: tables/{PairRow.table}.csv"
-    if total <= MOST_ROWS:
-        return listed("Every pair", record.rows_of(PairRow), declared_columns, footer=footer)
-    once = {frozenset((row.a, row.b)): row for rows in nearest_pairs(record).values() for row in rows}
-    rows = sorted(once.values(), key=lambda row: -abs(row.estimate or 0))
-    footer = f"The {_NEIGHBOURS} strongest pairs of each benchmark, out of {total:,} pairs. {footer}"
-    return listed("Each benchmark’s strongest pairs", rows, declared_columns, footer=footer)
+    strongest_first = record.frame_of(PairRow).sort(-_ESTIMATE.abs(), nulls_last=True, maintain_order=True)
+    rows = PairRow.from_frame(strongest_first)
+    return listed("Every pair, the strongest first", rows, declared_columns, footer=in_full(PairRow))
 
 
 def sections(record: Record) -> Iterator[Section]:
