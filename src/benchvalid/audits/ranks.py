@@ -18,7 +18,7 @@ from benchvalid.core.metric import Scale
 from benchvalid.core.record import Record
 from benchvalid.core.scores import ItemMatrix
 from benchvalid.core.tables import Evidence, TableRow
-from benchvalid.core.text import Interval, count, defined, listing, p_value, stated, stated_difference
+from benchvalid.core.text import Interval, count, defined, listing, p_value, percent, stated, stated_difference
 from benchvalid.core.vocabulary import OF_QUIZZES, Decision, Nouns, Tone, tone_of
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
@@ -35,7 +35,6 @@ _TIE_DIGITS = 7
 _MOST_NAMED = 3
 _DIGITS = 3
 _MOST_BENCHMARKS = 24
-_MOST_LISTED = 1000
 _MOST_LINES = 24
 _FEWEST_LEADERS = 3
 _MOST_LEADERS = 12
@@ -95,6 +94,8 @@ class RankRow(TableRow, table="ranks"):
     """The two-sided p-value for no gap to the leader, by a sign-flip test of item families. Null for the leader."""
     p_holm: float | None = None
     """The p-value for being behind, corrected for the number of benchmarks and for picking the leader by its score."""
+    is_share: bool | None = None
+    """Whether its scores run from 0 to 1, so that sentences give them in percent and gaps in points."""
 
 
 LEAD_WITHIN_NOISE = Outcome(
@@ -244,6 +245,7 @@ def _leaderboard(name: str, matrix: ItemMatrix, scale: Scale, resamples: Resampl
             score_low=score.low,
             score_high=score.high,
             p=None if row == leader else lead.p,
+            is_share=scale.is_share,
         )
         entries.append((rank, lead))
     leading, _ = entries.pop(leader)
@@ -280,7 +282,7 @@ def _lead_finding(
         example += f" on the {count(rival.shared_items or 0, nouns.item)} that both answered"
     where = listing(names) if len(names) <= _MOST_NAMED else count(len(names), "benchmark")
     opening = ": " if len(names) == 1 else f". On {names[0]}, "
-    return lead.about(names, RankRow, where=where, example=opening + example + _test_in_words(rival), nouns=nouns)
+    return lead.about(names, rival, where=where, example=opening + example + _test_in_words(rival), nouns=nouns)
 
 
 def _test_in_words(rival: RankRow) -> str:
@@ -305,7 +307,7 @@ def _unequal_item_findings(rows: Sequence[RankRow], nouns: Nouns) -> Iterator[Fi
     example = min(unequal, key=lambda row: row.shared_items or 0)
     yield UNEQUAL_ITEMS.about(
         names,
-        RankRow,
+        example,
         where=listing(names, _MOST_NAMED),
         leader=leaders[example.benchmark],
         other=example,
@@ -325,8 +327,10 @@ def rank_section(record: Record, nouns: Nouns = OF_QUIZZES) -> Section:
 
     figures = {}
     if any(row.score_low is not None for row in leaders):
-        marks = [Mark(row.model, _score(row), group=row.benchmark) for row in leaders]
-        figures["score-intervals"] = forest(marks, "Score, in the benchmark's own unit", rules=(), digits=_DIGITS)
+        marks = [Mark(row.model, _score(row), group=row.benchmark, numbers=_score_cell(row).text) for row in leaders]
+        in_percent = all(row.is_share for row in leaders)
+        axis = "Score" if in_percent else "Score, in the benchmark's own unit"
+        figures["score-intervals"] = forest(marks, axis, rules=(), in_percent=in_percent)
     which_are_drawn = ""
     if len(names) > _MOST_BENCHMARKS:
         which_are_drawn = f" The first {_MOST_BENCHMARKS} benchmarks are drawn, and the table has them all."
@@ -338,16 +342,14 @@ def rank_section(record: Record, nouns: Nouns = OF_QUIZZES) -> Section:
             f"Each score has a 95% interval, in which {an_item} family counts as one cluster.{which_are_drawn}",
             f"This covers the luck of the {item}s only. Another prompt or scorer can move a score further.",
             figures,
-            folded=[listed("Every score", RankRow.from_frame(ranks), _score_columns, _DIGITS, footer)],
+            folded=[listed("Every score", RankRow.from_frame(ranks), _score_columns, footer=footer)],
             evidence=[RankRow.table],
         )
-    each = ranks.height if ranks.height <= _MOST_LISTED else max(lines, _MOST_LISTED // len(names))
-    rows = _best_of_each(ranks, each)
+    rows = RankRow.from_frame(ranks)
     digits = _rank_digits(rows)
-    title = "Every rank"
-    if len(rows) < ranks.height:
-        title = f"The best {each} {model}s of each benchmark"
-        footer = f"{len(rows):,} of {ranks.height:,} rows. {footer}"
+    every_rank = listed(
+        "Every rank", rows, lambda row: _columns(row, digits), footer=footer, flagged=lambda row: row.estimate <= lines
+    )
     how_to_read = f"The leading {model}s' ranks, with 95% intervals from drawing the {item} families again."
     if figures:
         how_to_read += f" Their scores follow. Two scores can overlap while the gap on the same {item}s is clear."
@@ -356,7 +358,7 @@ def rank_section(record: Record, nouns: Nouns = OF_QUIZZES) -> Section:
         how_to_read + which_are_drawn,
         f"This covers the luck of the {item}s only. Another prompt or scorer can move ranks further.",
         {"rank-intervals": forest([_mark(row) for row in leaders], "Rank", rules=(), digits=digits), **figures},
-        folded=[listed(title, rows, lambda row: _columns(row, digits), footer=footer)],
+        folded=[every_rank],
         evidence=[RankRow.table],
     )
 
@@ -377,7 +379,18 @@ def _score(row: RankRow) -> Interval:
 
 
 def _score_columns(row: RankRow) -> dict[str, Shown]:
-    return {"Benchmark": row.benchmark, "Model": row.model, "Score": _score(row), "Items": row.items}
+    return {"Benchmark": row.benchmark, "Model": row.model, "Score": _score_cell(row), "Items": row.items}
+
+
+def _score_cell(row: RankRow) -> Cell:
+    return Cell(percent(_score(row), 1) if row.is_share else stated(_score(row), _DIGITS), numeric=True)
+
+
+def _behind_cell(row: RankRow) -> Cell | None:
+    if row.behind is None or row.standing is Standing.LEADER:
+        return None
+    gap = Interval(row.behind, row.behind_low, row.behind_high)
+    return Cell(stated(gap, 1, scale=100, unit=" points") if row.is_share else stated(gap), numeric=True)
 
 
 def _mark(row: RankRow) -> Mark:
@@ -388,9 +401,10 @@ def _columns(row: RankRow, rank_digits: int) -> dict[str, Shown]:
     return {
         "Benchmark": row.benchmark,
         "Model": row.model,
-        "Score": _score(row),
+        "Score": _score_cell(row),
         "Rank": Cell(stated(row, rank_digits), numeric=True),
-        "Behind the leader": row.behind,
+        "Behind the leader": _behind_cell(row),
+        "Standing": row.standing,
     }
 
 

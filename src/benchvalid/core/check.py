@@ -9,6 +9,7 @@ from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Answer, Page, Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, TableRow
+from benchvalid.core.title import titled
 from benchvalid.core.works import Statement
 from benchvalid.errors import InputError
 
@@ -115,4 +116,5 @@ def audit_of(kind: str) -> Audit[Any]:
 
 
 def page_of(record: Record) -> Page:
-    return audit_of(record.kind).page(record)
+    page = audit_of(record.kind).page(record)
+    return replace(page, title=titled(page, record))

@@ -60,6 +60,8 @@ class Finding:
     headline: str = ""
     """The same in a few words, where the answer quotes it."""
     prominence: Prominence = Prominence.USUAL
+    row: tuple[str, ...] = ()
+    """The text in the row of `evidence` that it rests on, where its subjects do not single that row out."""
 
     @property
     def leads(self) -> bool:
@@ -127,7 +129,7 @@ class Outcome:
     def about(
         self,
         subjects: str | Iterable[str],
-        evidence: "type[TableRow] | None" = None,
+        evidence: "type[TableRow] | TableRow | None" = None,
         /,
         *,
         subject: str | None = None,
@@ -137,7 +139,7 @@ class Outcome:
 
         Args:
             subjects: Each name that it is about.
-            evidence: The table that holds its numbers.
+            evidence: The table that holds its numbers, or the very row.
             subject: What it is about in words, if not the names with commas between.
             facts: The fields of the templates.
         """
@@ -154,6 +156,7 @@ class Outcome:
             self.doubts_input,
             self.headline.format_map(facts),
             self.prominence,
+            () if evidence is None or isinstance(evidence, type) else evidence.texts(),
         )
 
     def gave(self, finding: Finding) -> bool:

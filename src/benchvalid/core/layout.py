@@ -39,8 +39,8 @@ class Table:
     """The places of the rows that are shown however far down they stand."""
     left_out: int = 0
     """How many more rows the saved table has, where it is too long for a page to hold."""
-    anchors: Mapping[int, str] = field(default_factory=dict)
-    """By their places, the rows that a finding links to. They are shown too."""
+    anchors: dict[int, str] = field(default_factory=dict)
+    """By their places, the rows that a finding links to. The page fills this in, and shows them too."""
 
     @property
     def numeric_columns(self) -> list[bool]:
@@ -74,6 +74,10 @@ class Section:
     """The names of the tables that it shows. A finding links to the section that has its evidence."""
 
     @property
+    def tables(self) -> list[Table]:
+        return [table for table in (self.shown, *self.folded) if isinstance(table, Table)]
+
+    @property
     def empty(self) -> bool:
         return not (any(self.figures.values()) or self.shown or any(self.folded))
 
@@ -88,6 +92,9 @@ class Picture:
     digits: int = 2
     rule: float | None = None
     """A cut-off to mark."""
+    of: str = ""
+    """What the number is, where the rows of one answer show different quantities."""
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,6 +117,10 @@ class Subject:
     """Whether the user brought it, where the other subjects come from a public grid."""
     codes: Sequence[str] = ()
     """Those of the findings about it that its verdict and reason stand for. The terminal does not say both."""
+    parts: Sequence[str] = ()
+    """The names that its own is made of, as for one model on one benchmark. Findings name these."""
+    keywords: Sequence[str] = ()
+    """What else a search finds it by, such as its concept or its model family."""
 
     def stands_for(self, finding: Finding) -> bool:
         return finding.code in self.codes and self.name in finding.subjects
@@ -160,3 +171,5 @@ class Page:
     for_paper: Sequence[str | Bullets | Table | None] = ()
     """Paragraphs, lists and tables that follow the answer in a paper, where the page has a fragment for them."""
     has_intervals: bool = True
+    data: str = ""
+    """What the title calls the data, if not by its benchmarks or files."""

@@ -5,6 +5,7 @@ import json
 import platform
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
@@ -86,6 +87,11 @@ class Record:
     def ran(self, table: type[TableRow]) -> bool:
         """Whether the audit left rows in that table when it ran. Only then do the methods describe it."""
         return table.table not in self.derived and not self.frame_of(table).is_empty()
+
+    @cached_property
+    def brought_by_user(self) -> set[str]:
+        """The user's own subjects, where the others come from a public grid."""
+        return {subject.name for subject in self.answer.subjects if subject.is_users} if self.answer else set()
 
     def settings_as(self, shape: type[Settings]) -> Settings:
         """The settings that `shape` declares, typed. Any others are passed over."""

@@ -40,6 +40,8 @@ class Header:
     text: str
     digits: int | None = None
     """How many decimals its numbers get, if not as many as the rest of the table."""
+    percent: bool = False
+    """Whether it is a share, which sentences and so the table too give in percent."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,11 @@ class TableRow:
         names = [column.name for column in present]
         values = [column.from_cells(frame[column.name].to_list()) for column in present]
         return [cls(**dict(zip(names, row, strict=True))) for row in zip(*values, strict=True)]
+
+    def texts(self) -> tuple[str, ...]:
+        """Its names and other words, which tell it from the other rows."""
+        cells = (cell if isinstance(cell, tuple) else (cell,) for cell in vars(self).values())
+        return tuple(str(value) for cell in cells for value in cell if isinstance(value, str) and value)
 
     def by_columns(self) -> pl.DataFrame:
         """Build a large table by columns: a field given as `whole(values)` is a column, and any other is repeated."""

@@ -111,6 +111,11 @@ def stated(value: Estimated, digits: int = 2, *, signed: bool = False, scale: fl
     return text
 
 
+def percent(share: Estimated, digits: int = 0) -> str:
+    """'65% [41, 89]'."""
+    return stated(share, digits, scale=100, unit="%")
+
+
 def p_value(p: float) -> str:
     """'p = 0.012' or 'p < 0.001'."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

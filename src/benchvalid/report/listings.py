@@ -8,7 +8,7 @@ from benchvalid.core.layout import Cell, Table
 from benchvalid.core.manifest import ManifestRow
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Header, TableRow, Typed
-from benchvalid.core.text import Interval, defined, number, stated
+from benchvalid.core.text import Interval, defined, number, percent, stated
 from benchvalid.core.vocabulary import Decision
 
 Item = TypeVar("Item")
@@ -59,14 +59,10 @@ def listed(
         [[_cell(row[header], digits) for header in headers] for row in laid_out],
         footer,
         source=held[0].table if isinstance(held[0], TableRow) else "",
-        names=[names_in(row) for row in held],
+        names=[row.texts() if isinstance(row, TableRow) else () for row in held],
         flagged=frozenset(new_place for new_place, place in enumerate(places) if is_flagged[place]),
         left_out=len(given) - len(held),
     )
-
-
-def names_in(row: object) -> list[str]:
-    return [value for value in vars(row).values() if isinstance(value, str)] if isinstance(row, TableRow) else []
 
 
 def saved(
@@ -125,9 +121,17 @@ def declared_columns(row: TableRow) -> dict[str, Shown]:
             value = Interval(value, values["low"], values["high"])
         elif name.split("_")[0] == "p":
             value = PValue(value)
-        has_own_digits = header.digits is not None and not _is_missing(value)
-        shown[header.text] = _cell(value, header.digits or 0) if has_own_digits else value
+        if header.percent:
+            value = in_percent(value, header.digits or 0)
+        elif header.digits is not None and not _is_missing(value):
+            value = _cell(value, header.digits)
+        shown[header.text] = value
     return shown
+
+
+def in_percent(share: Interval | float | None, digits: int = 0) -> Cell | None:
+    interval = share if isinstance(share, Interval) else Interval(share)
+    return Cell(percent(interval, digits), numeric=True) if defined(interval.estimate) else None
 
 
 def _is_blank(value: Shown) -> bool:

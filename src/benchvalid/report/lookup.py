@@ -10,6 +10,7 @@ from urllib.parse import quote
 from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Section, Subject
 from benchvalid.core.text import printable
+from benchvalid.report.evidence import link_to_rows
 
 MOST_UNFOLDED = 25
 """When more subjects than this share a verdict, only examples of it are shown."""
@@ -41,15 +42,15 @@ class Lookup:
         self._names_with_backticks = [name for name in names if "`" in name]
         self.cards = _cards(subjects, about)
         self._anchors = {card.subject.name: card.anchor for card in reversed(self.cards)}
-        self._sections = _section_numbers(sections)
+        self._evidence = link_to_rows(findings, sections)
 
     def card_of(self, name: str) -> str | None:
         """The anchor of the card that has this name."""
         return self._anchors.get(name)
 
-    def section_of(self, finding: Finding) -> int | None:
-        """The number, from 1, of the section that shows a finding's evidence."""
-        return self._sections.get(finding.evidence)
+    def evidence_of(self, finding: Finding) -> str | None:
+        """The anchor of the row or section that shows a finding's subject and number."""
+        return self._evidence.get(finding)
 
     def shown_and_folded(self) -> tuple[list[Card], list[Card]]:
         """Only the repeats of a common verdict are folded, and never a flagged subject."""
@@ -90,16 +91,3 @@ def _cards(subjects: Sequence[Subject], about: defaultdict[str, list[Finding]]) 
             anchor += f":{seen[subject.name]}"
         cards.append(Card(subject, anchor, about[subject.name]))
     return cards
-
-
-def _section_numbers(sections: Sequence[Section]) -> dict[str, int]:
-    """A section that names a table as its evidence comes before one that only lists it."""
-    numbers: dict[str, int] = {}
-    for number, section in enumerate(sections, 1):
-        for name in section.evidence:
-            numbers.setdefault(name, number)
-    for number, section in enumerate(sections, 1):
-        for table in section.folded:
-            if table and table.source:
-                numbers.setdefault(table.source, number)
-    return numbers

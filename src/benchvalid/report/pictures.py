@@ -27,7 +27,7 @@ def placed(picture: Picture | None) -> Placed | None:
     return Placed(
         Interval(*(_pixel(value, picture) for value in picture.value)),
         _pixel(picture.rule, picture),
-        stated(picture.value, picture.digits),
+        stated(picture.value, picture.digits, unit=picture.unit),
         _axis(picture),
     )
 
@@ -36,7 +36,7 @@ def shared_axis(subjects: Sequence[Subject]) -> str:
     """How to read the pictures' scale, for the heading above them."""
     axes = {_axis(subject.picture) for subject in subjects if subject.picture}
     if len(axes) > 1:
-        return "Scales or cut-offs differ by row"
+        return "Scales differ by row, and dashes mark a cut-off"
     return "".join(axes)
 
 

@@ -27,10 +27,11 @@ def head(record: Record) -> Page:
         "cases": [_shown(record, claim, settings.sentence) for claim in claims],
     }
     return Page(
-        f"{settings.packet.name}: {decision.verdict.words}",
+        decision.verdict.words,
         _lock_facts(settings.packet),
         lead=Fragment("case.html", values),
         for_paper=[block for claim in claims for block in _for_paper(claim)],
+        data=settings.packet.name,
     )
 
 

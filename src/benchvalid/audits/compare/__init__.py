@@ -39,7 +39,7 @@ def _head(record: Record) -> Page:
             facts.append(gaps.counted(members))
     if settings["margin"]:
         facts.append(f"margin {settings['margin']:g}")
-    return Page("Is the candidate worse than the baseline?", facts)
+    return Page("Is the candidate worse than the baseline?", facts, data=settings["candidate"])
 
 
 def _comment(record: Record) -> str:

@@ -46,7 +46,8 @@ from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.scores import Grid, Scores
 from benchvalid.core.tables import Evidence
-from benchvalid.core.text import count
+from benchvalid.core.text import count, listing
+from benchvalid.report.answers import MOST_NAMED
 
 _CHECKS = (
     overview.CHECK,
@@ -96,7 +97,10 @@ def _head(record: Record) -> Page:
         f"{sum(row.kept for row in benchmarks)} of {count(len(benchmarks), 'benchmark')} audited",
         f"{record.settings_as(ValidityOptions).preset} preset",
     ]
-    return Page("Do these benchmarks measure what their labels say?", facts)
+    own = listing((row.benchmark for row in record.rows_of(against.OwnBenchmarkRow)), MOST_NAMED)
+    return Page(
+        "Do these benchmarks measure what their labels say?", facts, data=own and f"{own}, against a public grid"
+    )
 
 
 def _model_counts(record: Record) -> list[str]:
@@ -107,7 +111,7 @@ def _model_counts(record: Record) -> list[str]:
         joined = {row.model for row in matches if row.matched is not None}
         models = [row for row in models if row.model in joined]
         counted = f"{len(models):,} of your {count(len(matches), 'model')} joined"
-    return [counted, count(len({row.family for row in models}), "family")]
+    return [counted, count(len({row.family for row in models}), "model family")]
 
 
 AUDIT: Audit[Inquiry] = Audit(_CHECKS, _head, answer, upgrade)

@@ -7,9 +7,9 @@ from typing import Annotated
 import numpy as np
 import polars as pl
 
-from benchvalid.audits.validity.benchmarks import BenchmarkRow, Ground, Question
+from benchvalid.audits.validity.benchmarks import BenchmarkRow, Ground, Question, reversed_in
 from benchvalid.audits.validity.capability import CapabilityRow
-from benchvalid.audits.validity.cards.reply import CardRow, CardStatus
+from benchvalid.audits.validity.cards.reply import CardRow, CardStatus, Quantity
 from benchvalid.audits.validity.follows import Follows, FollowsRow
 from benchvalid.audits.validity.joining import SuggestionRow, joining, joining_sections
 from benchvalid.audits.validity.overview import ModelRow
@@ -17,6 +17,7 @@ from benchvalid.audits.validity.pairs import PairRow
 from benchvalid.audits.validity.points import point
 from benchvalid.audits.validity.redundancy import RedundancyRow
 from benchvalid.audits.validity.relabel import Relabel, RelabelRow, strongest_by_benchmark
+from benchvalid.audits.validity.reversing import marking_reversed, with_reversing
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome, Prominence
 from benchvalid.core.joined import Joined, MatchRow
@@ -125,6 +126,10 @@ _ON_THE_SHARE = {
     CardStatus.PROBLEM: "{name} adds little to the other benchmarks.",
     CardStatus.UNKNOWN: "Whether {name} adds to the other benchmarks is {words}.",
 }
+_TABLE_OF: dict[Quantity | None, type[TableRow]] = {
+    Quantity.BEYOND_STRENGTH: FollowsRow,
+    Quantity.WITH_CAPABILITY: CapabilityRow,
+}
 _TOPICS = {
     LEFT_OUT: "Left out",
     LABEL: "Label",
@@ -223,7 +228,7 @@ def _answers(evidence: Evidence, cards: _Cards, options: ValidityOptions) -> Ite
         yield _on_the_label(standing, cards[name, Question.PEERS], concepts)
         yield _from_card(cards[name, Question.CAPABILITY], CAPABILITY, _ON_CAPABILITY, CapabilityRow)
         yield _from_card(cards[name, Question.REDUNDANT], UNIQUE_SHARE, _ON_THE_SHARE, RedundancyRow)
-        yield _on_neighbours(standing, evidence.rows_of(NeighbourRow), options.min_shared)
+        yield _on_neighbours(standing, evidence, options.min_shared)
 
 
 def _from_card(card: CardRow, outcome: Outcome, verdicts: Mapping[CardStatus, str], table: type[TableRow]) -> Finding:
@@ -231,13 +236,14 @@ def _from_card(card: CardRow, outcome: Outcome, verdicts: Mapping[CardStatus, st
     return outcome.about(card.benchmark, table, verdict=verdict, detail=card.detail)
 
 
-def _on_neighbours(own: OwnBenchmarkRow, neighbours: Sequence[NeighbourRow], min_shared: int) -> Finding:
-    rows = [row for row in neighbours if row.benchmark == own.benchmark][:_NEIGHBOURS_NAMED]
+def _on_neighbours(own: OwnBenchmarkRow, evidence: Evidence, min_shared: int) -> Finding:
+    rows = [row for row in evidence.rows_of(NeighbourRow) if row.benchmark == own.benchmark][:_NEIGHBOURS_NAMED]
     if not rows:
         models = count(own.models, "joined model")
         return NO_NEIGHBOUR.about(own.benchmark, NeighbourRow, fewest=min_shared, models=models)
     each = "; ".join(f"{row.neighbour} {stated(row)} on {count(row.models, 'model')}" for row in rows)
-    return NEIGHBOURS.about(own.benchmark, NeighbourRow, each=each)
+    finding = NEIGHBOURS.about(own.benchmark, rows[0], each=each)
+    return with_reversing(finding, [own.benchmark, *(row.neighbour for row in rows)], reversed_in(evidence))
 
 
 def _on_the_label(own: OwnBenchmarkRow, peers: CardRow, public_concepts: Sequence[str]) -> Finding:
@@ -250,7 +256,8 @@ def _on_the_label(own: OwnBenchmarkRow, peers: CardRow, public_concepts: Sequenc
             "Give --benchmarks a table with the columns benchmark and concept. "
             f"The public grid's concepts are {listing(public_concepts, _MOST_CONCEPTS)}."
         )
-    return LABEL.about(own.benchmark, OwnBenchmarkRow, verdict=verdict, detail=peers.detail, remedy=remedy)
+    table = _TABLE_OF.get(peers.quantity, BenchmarkRow)
+    return LABEL.about(own.benchmark, table, verdict=verdict, detail=peers.detail, remedy=remedy)
 
 
 def own_points(record: Record) -> Iterator[Point]:
@@ -283,7 +290,7 @@ def _as_background(finding: Finding, title: str) -> Finding:
 def sections(record: Record) -> Iterator[Section]:
     if not record.has(MatchRow):
         return
-    yield Section(
+    section = Section(
         "Which public benchmarks are nearest to yours?",
         "Rank correlations over the models that took both. The order follows the low end of the interval.",
         "Each pair has its own models, and most benchmarks rise with general capability. "
@@ -291,6 +298,7 @@ def sections(record: Record) -> Iterator[Section]:
         shown=listed("", record.rows_of(NeighbourRow), declared_columns),
         evidence=[NeighbourRow.table],
     )
+    yield marking_reversed(section, reversed_in(record))
     yield from joining_sections(record)
 
 

@@ -1,26 +1,30 @@
 """The answer of a validity result: what to do, a row and a card for each benchmark, and what is not known."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from benchvalid.audits.validity.against import NeighbourRow, OwnBenchmarkRow, own_points
-from benchvalid.audits.validity.benchmarks import BenchmarkRow, Entry, Ground, Overall, Question
-from benchvalid.audits.validity.capability import CapabilityRow
-from benchvalid.audits.validity.cards import verdict_in_words
+from benchvalid.audits.validity.benchmarks import BenchmarkRow, Entry, Ground, Overall, Question, reversed_in
+from benchvalid.audits.validity.cards import deciding_reply, verdict_in_words
 from benchvalid.audits.validity.cards.reply import CardRow
+from benchvalid.audits.validity.convergence import WEAK, ConceptRow, Convergence
 from benchvalid.audits.validity.discrimination import INDISTINCT
+from benchvalid.audits.validity.fragile import Alteration, FragileRow
 from benchvalid.audits.validity.overview import NO_MODEL, UNLINKED, ModelRow
 from benchvalid.audits.validity.pairs import PairRow, nearest_pairs
 from benchvalid.audits.validity.points import asked_for, concepts_with, points
+from benchvalid.audits.validity.reversing import about_reversing
 from benchvalid.audits.validity.specificity import GENERAL, SPECIFIC, Specificity
 from benchvalid.core.findings import Outcome
-from benchvalid.core.layout import Answer, Cell, Picture, Point, Subject
-from benchvalid.core.options.validity import ValidityOptions
+from benchvalid.core.layout import Answer, Cell, Point, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.tables import grouped
-from benchvalid.core.text import Interval, count, listing, number, stated
+from benchvalid.core.text import count, listing, number, stated
 
 _MOST_NAMED = 3
+_MOST_STEPS = 2
+_MOST_LISTED = 5
+_LOOK_INTO = "Look into {names} before you rely on the scores: the audit shows a problem."
 Neighbour = tuple[str, PairRow | NeighbourRow]
 
 
@@ -29,17 +33,15 @@ def answer(record: Record) -> Answer:
     rows = record.rows_of(BenchmarkRow)
     rows.sort(key=lambda row: (row.benchmark not in subjects.own, row.urgency(is_own=row.benchmark in subjects.own)))
     own = [row for row in rows if row.benchmark in subjects.own]
-    pictured, pictures = _pictures(record, rows, own or rows)
-    specific = [] if own else [row.concept for row in concepts_with(Specificity.SPECIFIC, record)]
     found = list(own_points(record)) if own else points(record)
     if found:
         faults = [subjects.as_point(row) for row in _unexplained(record, own or rows, are_own=bool(own))]
         found = [*asked_for(record), *faults, *found]
     return Answer(
-        _advice(own or rows, specific, are_own=bool(own)),
+        _advice(record, own or rows, are_own=bool(own)),
         "benchmark",
-        [subjects.of(row, pictures.get(row.benchmark)) for row in rows],
-        pictured,
+        [subjects.of(row) for row in rows],
+        "The number behind the verdict",
         list(_unknown(record, rows)),
         points=found,
     )
@@ -62,9 +64,17 @@ def _names(rows: Sequence[BenchmarkRow]) -> str:
     return listing((row.benchmark for row in rows), _MOST_NAMED)
 
 
-def _advice(rows: Sequence[BenchmarkRow], specific: Sequence[str], *, are_own: bool) -> str:
-    if problems := _problems(rows, are_own=are_own):
-        return f"Look into {_names(problems)} before you rely on the scores: the audit shows a problem."
+def _advice(record: Record, rows: Sequence[BenchmarkRow], *, are_own: bool) -> str:
+    not_to_average = [] if are_own else _concepts_not_to_average(record)
+    steps = [_do_not_average(not_to_average, rows)] if not_to_average else []
+    problems = _problems(rows, are_own=are_own)
+    problems = [row for row in problems if row.ground is not Ground.DISAGREES or row.concept not in not_to_average]
+    for alike in list(grouped(problems, lambda row: row.ground).values())[: _MOST_STEPS - len(steps)]:
+        reply = deciding_reply(alike[0])
+        steps.append(((reply and reply.then) or _LOOK_INTO).format(names=_names(alike)))
+    if steps:
+        return " ".join(steps)
+    specific = [] if are_own else [row.concept for row in concepts_with(Specificity.SPECIFIC, record)]
     if specific:
         return f"Measure {listing(specific)} directly: an overall score misses part of what those benchmarks show."
     if doubted := [row for row in rows if row.is_doubted]:
@@ -79,30 +89,27 @@ def _advice(rows: Sequence[BenchmarkRow], specific: Sequence[str], *, are_own: b
     return remedy.format(names=_names(lacking))
 
 
+def _concepts_not_to_average(record: Record) -> list[str]:
+    """A disagreement that hangs on one benchmark is still true of the whole set. One that hangs on a guess is not."""
+    undone = [row for row in record.rows_of(FragileRow) if row.alert == WEAK.code]
+    guessed = {row.subject for row in undone if row.alteration is not Alteration.REMOVED}
+    return [row.a for row in record.rows_of(ConceptRow) if row.verdict is Convergence.WEAK and row.a not in guessed]
+
+
+def _do_not_average(concepts: Sequence[str], rows: Sequence[BenchmarkRow]) -> str:
+    if len(concepts) > 1:
+        return f"Do not average within {listing(concepts, _MOST_LISTED)}: their benchmarks do not rank models alike."
+    names = [row.benchmark for row in rows if row.kept and row.concept in concepts]
+    which = f" ({listing(names)})" if len(names) <= _MOST_LISTED else ""
+    return f"Do not average these {len(names)} {concepts[0]} benchmarks{which}: they do not rank models alike."
+
+
 def _what_is_missing(row: BenchmarkRow) -> str:
     if row.concept is None:
         return "Give a concept for {names} with --benchmarks, so that there is a label to test."
     if row.with_peers is None:
         return "Add a benchmark with the same label and models: there is no peer to test {names} against."
     return "Add scores from more model families: the data cannot yet judge the label of {names}."
-
-
-def _pictures(
-    record: Record, rows: Sequence[BenchmarkRow], asked_about: Sequence[BenchmarkRow]
-) -> tuple[str, dict[str, Picture]]:
-    """Agreement with peers is what tests a label. Where most benchmarks have no peers, general capability stands in."""
-    audited = [row for row in asked_about if row.kept]
-    with_peers = sum(row.with_peers is not None for row in audited)
-    if with_peers and 2 * with_peers >= len(audited):
-        cut = record.settings_as(ValidityOptions).converges_at
-        pictures = {
-            row.benchmark: Picture(Interval(row.with_peers, row.with_peers_low, row.with_peers_high), -1, 1, rule=cut)
-            for row in rows
-            if row.with_peers is not None
-        }
-        return "Rank correlation with the benchmarks of its label, before overall strength is removed", pictures
-    pictures = {row.benchmark: Picture(Interval.of(row), -1, 1, rule=0) for row in record.rows_of(CapabilityRow)}
-    return "Rank correlation with general capability" if pictures else "", pictures
 
 
 def _unknown(record: Record, rows: Sequence[BenchmarkRow]) -> Iterator[str]:
@@ -114,7 +121,7 @@ def _unknown(record: Record, rows: Sequence[BenchmarkRow]) -> Iterator[str]:
         yield f"The audit guessed {listing(guesses)}. Correct labels/benchmarks.csv and pass it with --benchmarks."
     families = sum(row.guessed for row in record.rows_of(ModelRow) if row.weight is not None)
     if families:
-        yield f"The family was guessed for {count(families, 'model')}. Pass corrections with --models."
+        yield f"The model family was guessed for {count(families, 'model')}. Pass corrections with --models."
     sub_scores = [row for row in rows if row.entry is Entry.SUB_SCORE]
     if sub_scores:
         yield f"{count(len(sub_scores), 'sub-score')} went unaudited: {_names(sub_scores)}."
@@ -129,23 +136,32 @@ class _Subjects:
     def __init__(self, record: Record) -> None:
         self.own = {row.benchmark: row for row in record.rows_of(OwnBenchmarkRow)}
         self._neighbours = _neighbours(record)
+        self._reversed = reversed_in(record)
         self._cards: dict[str, dict[Question, CardRow]] = defaultdict(dict)
         for card in record.rows_of(CardRow):
             self._cards[card.benchmark][card.question] = card
         self._concepts = _by_subject(record, SPECIFIC, GENERAL)
         self._blurred = _by_subject(record, INDISTINCT)
 
-    def of(self, row: BenchmarkRow, picture: Picture | None) -> Subject:
+    def of(self, row: BenchmarkRow) -> Subject:
         reason = self._reason(row)
         if row.ground is Ground.AGREES and row.concept in self._blurred:
-            reason += f" {self._blurred[row.concept]}"
+            reason += f" Its card says which other labels {row.concept} cannot be told from."
         if row.verdict is Overall.PROBLEM and not row.kept:
             reason += " It was left out of the other tests."
         if row.benchmark in self.own:
             reason = f"Your benchmark. {reason}"
-        tone = row.verdict.tone
-        words, card = verdict_in_words(row), [*self._card(row)]
-        return Subject(row.benchmark, words, tone, reason, picture, _guesses(row), card, row.benchmark in self.own)
+        return Subject(
+            row.benchmark,
+            verdict_in_words(row),
+            row.verdict.tone,
+            reason,
+            self._cards[row.benchmark][row.decided_by].as_picture() if row.decided_by else None,
+            _guesses(row),
+            list(self._card(row)),
+            is_users=row.benchmark in self.own,
+            keywords=list(filter(None, (row.concept, row.domain, row.format, row.parent))),
+        )
 
     def as_point(self, row: BenchmarkRow) -> Point:
         return Point("To look into", f"{row.benchmark}: {verdict_in_words(row)}. {self._reason(row)}")
@@ -170,7 +186,7 @@ class _Subjects:
             joined = f"{count(own.models, 'joined model')} of {count(own.families, 'family')}"
             yield "Label check", Cell(own.label.words, joined, own.label.tone)
         if row.kept:
-            yield "Nearest neighbours", _neighbours_cell(self._neighbours.get(name, []))
+            yield "Nearest neighbours", _neighbours_cell(name, self._neighbours.get(name, []), self._reversed)
         if row.entry is Entry.EXCLUDED and self._cards[name]:
             yield "Why it has no answers", Cell(self._cards[name][Question.PEERS].detail)
             return
@@ -193,12 +209,15 @@ def _neighbours(record: Record) -> dict[str, list[Neighbour]]:
     return found | stored
 
 
-def _neighbours_cell(neighbours: list[Neighbour]) -> Cell:
+def _neighbours_cell(benchmark: str, neighbours: list[Neighbour], lower_is_better: Collection[str]) -> Cell:
     if not neighbours:
         return Cell("None: no other benchmark shares enough varying scores with it.")
     names = ", ".join(f"{name} ({number(pair.estimate)})" for name, pair in neighbours)
     name, pair = neighbours[0]
-    return Cell(names, f"Rank correlations. With {name} it is {stated(pair)}, over {count(pair.models, 'model')}.")
+    note = f"Rank correlations. With {name} it is {stated(pair)}, over {count(pair.models, 'model')}."
+    if reversed_names := [each for each in (benchmark, *dict(neighbours)) if each in lower_is_better]:
+        note += f" {about_reversing(reversed_names)}"
+    return Cell(names, note)
 
 
 def _label(row: BenchmarkRow) -> str:

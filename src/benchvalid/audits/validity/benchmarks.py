@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Annotated
 
+from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, Header, TableRow
 from benchvalid.core.vocabulary import Decision, Tone
 
@@ -139,7 +140,7 @@ class BenchmarkRow(TableRow, table="benchmarks"):
     """How it is answered and scored."""
     models: Annotated[int, Header("Models")]
     """How many models have a score."""
-    gap: Annotated[float | None, Header("Best model’s lead on the median")]
+    gap: Annotated[float | None, Header("Best model’s lead on the median", 1, percent=True)]
     """How far the best model leads the median, as a share of the scale."""
     reliability: Annotated[float | None, Header("Reliability")]
     """The split-half reliability of its ranking, from 0 to 1. It needs item rows."""
@@ -167,7 +168,7 @@ class BenchmarkRow(TableRow, table="benchmarks"):
     """Its place, from 0, when similar benchmarks are made neighbours."""
     entry: Entry = Entry.KEPT
     """Whether it entered the audit, or why not."""
-    failed_screens: tuple[Screen, ...] = ()
+    failed_screens: Annotated[tuple[Screen, ...], Header("Failed screens")] = ()
     """The screens that it failed, whether or not they left it out."""
     inverted_against: Inversion | None = None
     """What it runs against, if it looks inverted."""
@@ -209,6 +210,11 @@ class BenchmarkRow(TableRow, table="benchmarks"):
         is_open = self.verdict is Overall.UNDECIDED and self.ground is not Ground.SUGGESTED
         gravity = list(Overall).index(self.verdict)
         return not leads, is_left_out, is_open, self.is_mild, gravity, self.ground is Ground.AGREES
+
+
+def reversed_in(audit: Record | Evidence) -> dict[str, None]:
+    """The benchmarks on which lower is better, in order. Every correlation is of their reversed scores."""
+    return dict.fromkeys(row.benchmark for row in audit.rows_of(BenchmarkRow) if not row.higher_is_better)
 
 
 def revise_benchmarks(evidence: Evidence, revised: Callable[[BenchmarkRow], BenchmarkRow]) -> None:

@@ -7,12 +7,13 @@ from typing import Annotated
 import numpy as np
 
 from benchvalid.audits.validity.ability import abilities_without_each, mean_range, range_among, unconnected_models
-from benchvalid.audits.validity.benchmarks import BenchmarkRow, revise_benchmarks
-from benchvalid.audits.validity.common import decide_narrow, or_nan, percent, unsupported
+from benchvalid.audits.validity.benchmarks import BenchmarkRow, reversed_in, revise_benchmarks
+from benchvalid.audits.validity.common import decide_narrow, or_nan, unsupported
 from benchvalid.audits.validity.inquiry import Inquiry
 from benchvalid.audits.validity.overview import ModelRow
 from benchvalid.audits.validity.panel import CORRELATION, Correlations, Panel, once_per_panel
 from benchvalid.audits.validity.recipes import RECIPES
+from benchvalid.audits.validity.reversing import marking_reversed, with_reversing
 from benchvalid.core import works
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
@@ -21,10 +22,10 @@ from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.progress import with_progress
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, Header, TableRow
-from benchvalid.core.text import count, defined, listing, stated
+from benchvalid.core.text import count, defined, listing, percent, stated
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
-from benchvalid.report.listings import declared_columns, listed
+from benchvalid.report.listings import declared_columns, listed, saved
 from benchvalid.stats.arrays import Floats
 from benchvalid.stats.factor import (
     CapabilityScore,
@@ -38,7 +39,10 @@ from benchvalid.stats.ranks import resampled_pairs, spearman_by_column
 from benchvalid.stats.resample import Estimate
 
 _MOST_SCORES_REFITTED = 500_000
-"""With more, the capability score is fitted only once. Fitting it in each resample would take most of the audit."""
+"""With more, the capability score is fitted only once. Fitting it in each resample would take most of the audit.
+
+On simulated grids of 100,000 cells, one fit gave errors that were 1% to 9% smaller.
+"""
 MOSTLY_CAPABILITY = 0.6
 """Ren et al. call a capability correlation above this high."""
 _FEWEST_FOR_A_FACTOR = 2
@@ -79,9 +83,9 @@ class CapabilityRow(TableRow, table="capability"):
 class GeneralFactorRow(TableRow, table="general_factor"):
     """How much the capability benchmarks have in common."""
 
-    benchmarks: int
+    benchmarks: Annotated[int, Header("Capability benchmarks")]
     """How many benchmarks the factor rests on."""
-    estimate: float | None
+    estimate: Annotated[float | None, Header("Variation that one factor carries", percent=True)]
     """The share of their variation that one factor carries, from 0 to 1."""
     low: float | None
     """The low end of its 95% interval."""
@@ -138,20 +142,19 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
         evidence.put(GeneralFactorRow, [factor])
         members = count(factor.benchmarks, "capability benchmark" if panel.has_domains else "benchmark")
         caveat = _LOWERED.format(factor.range) if decide_narrow(or_nan(factor.range)) else ""
-        yield GENERAL_FACTOR.about(
-            "capability", GeneralFactorRow, share=percent(factor), members=members, caveat=caveat
-        )
+        yield GENERAL_FACTOR.about("capability", factor, share=percent(factor), members=members, caveat=caveat)
     else:
         why = "fewer than two capability benchmarks share enough models"
         yield unsupported("capability correlation", why, "Add some, and set their domain to capability.")
     if tracking := [row for row in capability.rows.values() if row.tracks_capability]:
         tracking.sort(key=lambda row: -abs(row.estimate))
-        yield TRACKS_CAPABILITY.about(
+        alert = TRACKS_CAPABILITY.about(
             [row.benchmark for row in tracking],
             CapabilityRow,
             benchmarks=count(len(tracking), "safety benchmark"),
             each=listing(f"{row.benchmark} {stated(row, signed=True)}" for row in tracking),
         )
+        yield with_reversing(alert, alert.subjects, reversed_in(evidence))
     if apart := unconnected_models(panel):
         yield NO_COMMON_SCALE.about("capability", models=count(len(apart), "model"), each=listing(apart))
 
@@ -255,23 +258,29 @@ def without_general_factor(panel: Panel) -> Correlations | None:
 
 def section(record: Record) -> Section:
     rows = sorted(record.rows_of(CapabilityRow), key=lambda row: -abs(row.estimate))
-    safety = [row for row in rows if row.domain == "safety"][:_MOST_PER_DOMAIN]
-    others = [row for row in rows if row.domain != "safety"]
-    heading = "Other benchmarks" if safety else ""
+    own = [row for row in rows if row.benchmark in record.brought_by_user]
+    safety = [row for row in rows if row.domain == "safety" and row not in own][:_MOST_PER_DOMAIN]
+    others = [row for row in rows if row.domain != "safety" and row not in own]
+    heading = "Other benchmarks" if safety or own else ""
     if len(others) > _MOST_PER_DOMAIN:
         others = [*others[:_MOST_TIED], *others[-_LEAST_TIED:]]
         heading = "Others, most and least tied"
-    marks = [Mark(row.benchmark, row, group="Safety, most tied first") for row in safety]
+    marks = [Mark(row.benchmark, row, group="Yours") for row in own]
+    marks += [Mark(row.benchmark, row, group="Safety, most tied first") for row in safety]
     marks += [Mark(row.benchmark, row, group=heading) for row in others]
-    return Section(
+    section = Section(
         "How much of each score is general capability?",
         "Each benchmark's rank correlation with the common factor of the other capability benchmarks. Near 1 or -1, "
         "a model's general strength already tells you its score.",
         "A low value may be something new, or only noise. Item rows tell the two apart.",
         {"capability": forest(marks, "Correlation with general capability", domain=(-1, 1))},
-        folded=[listed("Every benchmark", rows, declared_columns)],
+        folded=[
+            listed("Every benchmark", rows, declared_columns),
+            saved(record, GeneralFactorRow, "The common factor"),
+        ],
         evidence=[CapabilityRow.table, GeneralFactorRow.table],
     )
+    return marking_reversed(section, reversed_in(record))
 
 
 def methods(record: Record) -> Statements:

@@ -4,7 +4,7 @@ import math
 from enum import StrEnum
 
 from benchvalid.core.findings import Finding, Outcome
-from benchvalid.core.text import Estimated, stated
+from benchvalid.core.text import Estimated
 from benchvalid.stats.resample import Estimate
 
 SIGNIFICANCE = 0.05
@@ -53,10 +53,6 @@ def or_nan(value: float | None) -> float:
 
 def estimate_of(row: Estimated) -> Estimate:
     return Estimate(or_nan(row.estimate), or_nan(row.low), or_nan(row.high))
-
-
-def percent(share: Estimated) -> str:
-    return stated(share, 0, scale=100, unit="%")
 
 
 def what_would_decide(needed: int | None) -> str:

@@ -44,7 +44,7 @@ class ContrastRow(TableRow, table="contrasts"):
     """The other concept."""
     verdict: Annotated[Contrast, Header("Verdict")]
     """`distinct` if `p_adjusted` is under 0.05 and the estimate at least 0.05."""
-    estimate: Annotated[float | None, Header("Share that sets them apart")]
+    estimate: Annotated[float | None, Header("Share that sets them apart", percent=True)]
     """Of the variance that the two do not have in common, the share that lifts one concept's benchmarks and lowers
     the other's. It is 0 if they are one thing, and null if the pair was not tested."""
     low: float | None
@@ -127,7 +127,8 @@ def _differ(concept: str, others: dict[str, ContrastRow]) -> Finding:
     shares = sorted(or_nan(row.estimate) for row in others.values())
     ends = dict.fromkeys(f"{share:.0%}" for share in (shares[0], shares[-1]))
     label, span = as_subject(concept), " to ".join(ends)
-    return DIFFER.about([concept, *others], ContrastRow, label=label, others=listing(others), shares=span)
+    smallest = min(others.values(), key=lambda row: or_nan(row.estimate))
+    return DIFFER.about([concept, *others], smallest, label=label, others=listing(others), shares=span)
 
 
 def _clearest_first(rows: list[ContrastRow]) -> list[ContrastRow]:
@@ -157,7 +158,11 @@ def section(record: Record) -> Section:
         "Which concepts are different things?",
         reading,
         "Undecided does not mean alike. A pair can be distinct because just one of the two is a skill of its own.",
-        {"contrasts": forest(marks, "Share of the remaining variance that sets them apart", domain=(0, 1))},
+        {
+            "contrasts": forest(
+                marks, "Share of the remaining variance that sets them apart", domain=(0, 1), in_percent=True
+            )
+        },
         folded=[listed("Each pair of concepts", tested, declared_columns, footer=in_full(ContrastRow))],
         evidence=[ContrastRow.table],
     )

@@ -73,7 +73,7 @@ WEAK = Outcome(
     "weak-convergence",
     "alert",
     "The {size} {names} benchmarks do not rank models alike: their mean correlation is {agreement}.",
-    "Report them one by one, not as one score. The label may be too coarse, rather than any benchmark broken.",
+    "Do not average them: report them one by one. The label may be too coarse, rather than any benchmark broken.",
     counts_against_claim=True,
     about_concepts=True,
 )
@@ -171,7 +171,7 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
     having = grouped(within, lambda row: row.verdict or row.withheld)
 
     for row in reversed(having.get(Convergence.WEAK, [])):
-        alert = WEAK.about(row.a, ConceptRow, size=len(panel.concepts[row.a]), agreement=stated(row))
+        alert = WEAK.about(row.a, row, size=len(panel.concepts[row.a]), agreement=stated(row))
         yield unless_fragile(alert, _hangs_on(panel, row.a, alert), evidence)
     if converging := having.get(Convergence.CONVERGES):
         yield _about(converging, CONVERGES)
@@ -193,7 +193,7 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
 
 def _about(rows: list[ConceptRow], outcome: Outcome, **facts: Any) -> Finding:
     each = listing(f"{row.a} {stated(row)}" for row in rows)
-    return outcome.about([row.a for row in rows], ConceptRow, each=each, **facts)
+    return outcome.about([row.a for row in rows], rows[0], each=each, **facts)
 
 
 def _hangs_on(panel: Panel, concept: str, alert: Finding) -> list[FragileRow]:

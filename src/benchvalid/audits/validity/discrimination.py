@@ -321,7 +321,7 @@ def _indistinct(rows: list[DiscriminationRow]) -> Finding:
         worst = max(rows, key=lambda row: or_nan(row.overlap))
         why = f"its correlation with {worst.other} exceeds {SAME_CONCEPT_AT:.0%} of the agreement within the two"
         why += f", by {stated(worst.overlap_interval)}"
-    return INDISTINCT.about(worst.concept, DiscriminationRow, others=listing(row.other for row in rows), why=why)
+    return INDISTINCT.about(worst.concept, worst, others=listing(row.other for row in rows), why=why)
 
 
 def section(record: Record) -> Section:

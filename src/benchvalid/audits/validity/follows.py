@@ -7,11 +7,12 @@ from typing import Annotated
 import numpy as np
 from scipy.special import ndtr
 
-from benchvalid.audits.validity.benchmarks import revise_benchmarks
+from benchvalid.audits.validity.benchmarks import reversed_in, revise_benchmarks
 from benchvalid.audits.validity.beyond import Beyond, beyond_ability, decide_survives
 from benchvalid.audits.validity.common import SIGNIFICANCE, or_nan
 from benchvalid.audits.validity.inquiry import Inquiry
 from benchvalid.audits.validity.panel import Panel, once_per_panel
+from benchvalid.audits.validity.reversing import marking_reversed, with_reversing
 from benchvalid.core import works
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
@@ -60,7 +61,7 @@ class FollowsRow(TableRow, table="follows"):
     may be chance."""
     verdict: Annotated[Follows, Header("Verdict")]
     """What that says of its label."""
-    estimate: Annotated[float | None, Header("Correlation beyond ability")]
+    estimate: Annotated[float | None, Header("Correlation beyond overall strength")]
     """The correlation of its residuals with that concept's mean residual, without itself and its editions."""
     low: float | None
     """The low end of its 95% interval, which does not allow for the concept being the best of several."""
@@ -193,9 +194,12 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
     for row in urgent_first:
         if row.verdict is Follows.MISLABELLED:
             own, p = number(row.own), p_value(or_nan(row.p_holm))
-            yield MISLABELLED.about(row.benchmark, FollowsRow, row=row, correlation=stated(row), own=own, p=p)
+            finding = MISLABELLED.about(row.benchmark, FollowsRow, row=row, correlation=stated(row), own=own, p=p)
         elif row.verdict is Follows.SUGGESTED:
-            yield SUGGESTED.about(row.benchmark, FollowsRow, row=row, correlation=stated(row))
+            finding = SUGGESTED.about(row.benchmark, FollowsRow, row=row, correlation=stated(row))
+        else:
+            continue
+        yield with_reversing(finding, [row.benchmark], reversed_in(evidence))
 
 
 def section(record: Record) -> Section:
@@ -216,7 +220,7 @@ def section(record: Record) -> Section:
             " The figure shows the clearest of those that go with another concept than their label, and a grey dot is "
             "the correlation with the label. Among so many, some lean by chance, and the verdicts allow for that."
         )
-    return Section(
+    section = Section(
         "What does each benchmark really go with?",
         reading,
         "A flag is a reason to read the items. Models trained alike can tie two benchmarks that test different things.",
@@ -224,6 +228,7 @@ def section(record: Record) -> Section:
         folded=[saved(record, FollowsRow, "What each benchmark goes with")],
         evidence=[FollowsRow.table],
     )
+    return marking_reversed(section, reversed_in(record))
 
 
 def methods(record: Record) -> Statements:

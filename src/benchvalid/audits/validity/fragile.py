@@ -6,6 +6,7 @@ two benchmarks, says nothing against an alert.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -205,7 +206,8 @@ def unless_fragile(alert: Finding, rows: Sequence[FragileRow], evidence: Evidenc
         ways.append(f"{_any_of(removed)} is left out")
         remedies.append("Check the benchmarks that it hangs on, or add more, before you cite it.")
     facts = {"alert": alert.message, "ways": ", or if ".join(ways), "remedy": " ".join(remedies)}
-    return TENTATIVE.about(alert.subjects, FragileRow, subject=alert.subject, **facts)
+    tentative = TENTATIVE.about(alert.subjects, subject=alert.subject, **facts)
+    return replace(tentative, evidence=alert.evidence, row=alert.row)
 
 
 def _any_of(names: list[str]) -> str:

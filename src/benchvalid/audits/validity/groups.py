@@ -10,7 +10,6 @@ import polars as pl
 from benchvalid.audits.validity import pairs
 from benchvalid.audits.validity.benchmarks import BenchmarkRow, revise_benchmarks
 from benchvalid.audits.validity.beyond import SMALLEST_SHARE, Beyond, beyond_ability
-from benchvalid.audits.validity.common import percent
 from benchvalid.audits.validity.inquiry import Inquiry
 from benchvalid.audits.validity.pairs import PairRow
 from benchvalid.audits.validity.panel import Panel
@@ -20,7 +19,7 @@ from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.layout import Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, Header, TableRow
-from benchvalid.core.text import listing
+from benchvalid.core.text import listing, percent
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import heatmap
 from benchvalid.report.charts.heatmap import cell_names
@@ -39,7 +38,7 @@ class GroupRow(TableRow, table="groups"):
 
     benchmarks: Annotated[tuple[str, ...], Header("Benchmarks")]
     """Its members."""
-    estimate: Annotated[float | None, Header("Shared beyond ability")]
+    estimate: Annotated[float | None, Header("Shared beyond overall strength", percent=True)]
     """The share of the variance that ability leaves which they have in common, on the families left out."""
     low: float | None
     """Its one-sided 95% lower bound."""
@@ -93,7 +92,7 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
     rows = group_rows(panel, beyond)
     evidence.put(GroupRow, rows)
     for row in rows:
-        yield SUGGESTED_GROUP.about(row.benchmarks, GroupRow, members=listing(row.benchmarks), share=percent(row))
+        yield SUGGESTED_GROUP.about(row.benchmarks, row, members=listing(row.benchmarks), share=percent(row))
 
 
 def section(record: Record) -> Section | None:

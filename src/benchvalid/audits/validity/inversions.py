@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchvalid.audits.validity.ability import mean_range
-from benchvalid.audits.validity.benchmarks import Inversion, revise_benchmarks
+from benchvalid.audits.validity.benchmarks import BenchmarkRow, Inversion, reversed_in, revise_benchmarks
 from benchvalid.audits.validity.capability import CapabilityRow, capability_of
 from benchvalid.audits.validity.common import decide_narrow, estimate_of, or_nan
 from benchvalid.audits.validity.fragile import Alteration, FragileRow, unless_fragile
 from benchvalid.audits.validity.inquiry import Inquiry
-from benchvalid.audits.validity.pairs import PairRow
 from benchvalid.audits.validity.panel import CORRELATION, Panel
+from benchvalid.audits.validity.reversing import with_reversing
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.tables import Evidence
@@ -86,7 +86,8 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
     inverted = {name: reversal.against for name, reversal in reversals.items() if not reversal.guarded}
     revise_benchmarks(evidence, lambda row: replace(row, inverted_against=inverted.get(row.benchmark)))
     for name in inverted:
-        yield unless_fragile(_alert(panel, reversals[name]), _hangs_on(panel, reversals[name]), evidence)
+        alert = with_reversing(_alert(panel, reversals[name]), [name], reversed_in(evidence))
+        yield unless_fragile(alert, _hangs_on(panel, reversals[name]), evidence)
     if guarded := {name: reversal for name, reversal in reversals.items() if reversal.guarded}:
         each = listing(
             f"{name} (rho {stated(reversal.correlation)}, on {reversal.range:.0%} of the spread in ability)"
@@ -141,7 +142,7 @@ def _alert(panel: Panel, reversal: Reversal) -> Finding:
     elif inversion is Inversion.ONLY_PEER:
         (peer,) = panel.peers_of(column)
         against = f"{panel.names[peer]}, at {stated(correlation)}, so one of the two may be coded backwards"
-    table = CapabilityRow if inversion is Inversion.CAPABILITY else PairRow
+    table = CapabilityRow if inversion is Inversion.CAPABILITY else BenchmarkRow
     return INVERTED.about(label.benchmark, table, against=against, direction=str(label.higher_is_better).lower())
 
 

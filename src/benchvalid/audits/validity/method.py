@@ -57,6 +57,8 @@ class MethodTest(StrEnum):
 
 class Sign(Decision):
     ABOVE_ZERO = "above zero"
+    BY_TEST_ALONE = "test and interval disagree", Tone.OPEN
+    """Its p-value is under 0.05, but its interval holds 0. Only the interval allows for the choice of models."""
     BELOW_ZERO = "below zero"
     UNDECIDED = "undecided"
 
@@ -146,7 +148,7 @@ def decide_sign(term: Estimate, p: float, spanning_concepts: int) -> Sign | None
     if term.high < 0:
         return Sign.BELOW_ZERO
     if p < SIGNIFICANCE and term.estimate > 0:
-        return Sign.ABOVE_ZERO
+        return Sign.ABOVE_ZERO if term.low > 0 else Sign.BY_TEST_ALONE
     return Sign.UNDECIDED
 
 
@@ -167,7 +169,7 @@ def decide_confounded(cramers_v: float, spanning_concepts: int, *, max_confoundi
 
 def decide_judge_effect(shared_judge: Estimate, judge_minus_concept: Sign | None, *, confounded: bool) -> bool:
     """A judge that outweighs the concept has a stronger finding of its own."""
-    if confounded or judge_minus_concept in (None, Sign.ABOVE_ZERO):
+    if confounded or judge_minus_concept in (None, Sign.ABOVE_ZERO, Sign.BY_TEST_ALONE):
         return False
     return shared_judge.low > 0
 
@@ -309,7 +311,7 @@ def _findings(
     if confounding.confounded:
         yield CONFOUNDED.about(
             coding,
-            ConfoundingRow,
+            confounding,
             method=_METHOD[fit.coding],
             cramers_v=number(confounding.cramers_v),
             spanning=count(confounding.spanning_concepts, "concept"),
@@ -322,22 +324,22 @@ def _findings(
 
     leaves_a_mark = confounding.judge_effect
     if difference.verdict is Sign.BELOW_ZERO:
-        yield CONCEPT_OVER_METHOD.about(coding, MethodRow, sizes=sizes)
+        yield CONCEPT_OVER_METHOD.about(coding, shared, sizes=sizes)
     elif difference.verdict is Sign.UNDECIDED:
         remedy = what_would_decide(clusters_needed(estimate_of(difference), 0, fit.panel.families))
-        yield UNDECIDED.about(coding, MethodRow, sizes=sizes, remedy=remedy)
-    elif difference.verdict is Sign.ABOVE_ZERO:
-        support = f"upper-tail {p_value(or_nan(difference.p))}"
-        if fit.panel.recipe.compares_terms_by_interval:
-            support = f"by {stated(difference, signed=True)}"
-        alert = METHOD_OVER_CONCEPT.about(coding, MethodRow, support=support, sizes=sizes)
+        yield UNDECIDED.about(coding, shared, sizes=sizes, remedy=remedy)
+    elif difference.verdict is not None:
+        support = f"by {stated(difference, signed=True)}"
+        if not fit.panel.recipe.compares_terms_by_interval:
+            support += f", going by the test alone: upper-tail {p_value(or_nan(difference.p))}"
+        alert = METHOD_OVER_CONCEPT.about(coding, difference, support=support, sizes=sizes)
         fragile = _hangs_on(fit, Term.FORMAT_MINUS_CONCEPT, alert)
         yield unless_fragile(alert, fragile, evidence)
         if fragile and fit.coding is Coding.JUDGE:  # A judge that may not outweigh the concept can still matter.
             leaves_a_mark = decide_judge_effect(estimate_of(shared), Sign.UNDECIDED, confounded=confounding.confounded)
 
     if leaves_a_mark:
-        alert = JUDGE_EFFECT.about(coding, MethodRow, term=stated(shared, signed=True))
+        alert = JUDGE_EFFECT.about(coding, shared, term=stated(shared, signed=True))
         yield unless_fragile(alert, _hangs_on(fit, Term.FORMAT, alert), evidence)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from benchvalid.audits.validity.common import unsupported
+from benchvalid.audits.validity.common import or_nan, unsupported
 from benchvalid.audits.validity.inquiry import Screening
 from benchvalid.audits.validity.panel import CORRELATION, DIFFERENCE, Panel, oriented
 from benchvalid.core.findings import Finding, Outcome, Prominence
@@ -147,7 +147,7 @@ def screen_reference(screening: Screening, reference: Scores) -> None:
     other = aligned(reference, panel, "--reference")
     screening.findings += other.findings
     rows = []
-    too_thin, alike = [], {}
+    too_thin, alike = [], []
     for column in other.columns:
         name = panel.names[column]
         ours, theirs = panel.values[:, column], other.values[:, column]
@@ -160,11 +160,13 @@ def screen_reference(screening: Screening, reference: Scores) -> None:
         rows.append(ReferenceRow(benchmark=name, models=len(differences), spearman=rho, rmse=rmse))
         is_unlike = decide_unlike_reference(rho, panel.options.min_reference)
         if defined(rho) and not is_unlike:
-            alike[name] = rho
+            alike.append(rows[-1])
         if is_unlike and not screening.is_out(name):
             screening.fail(name, UNLIKE_REFERENCE, ReferenceRow, models=len(differences), rho=number(rho), rmse=rmse)
     if alike:
-        screening.findings.append(LIKE_REFERENCE.about(alike, ReferenceRow, least=number(min(alike.values()))))
+        least = min(alike, key=lambda row: or_nan(row.spearman))
+        names = [row.benchmark for row in alike]
+        screening.findings.append(LIKE_REFERENCE.about(names, least, least=number(least.spearman)))
     if too_thin:
         why = f"it shares under {_FEWEST_REFERENCE_MODELS} models on {listing(too_thin)}"
         screening.findings.append(unsupported("test against the reference", why, "Add reference scores."))
@@ -208,7 +210,7 @@ def swap_rows(panel: Panel, condition: str, column: int, scores: Floats) -> Iter
 def swap_findings(rows: list[AlternativeRow]) -> Iterator[Finding]:
     for row in rows:
         if row.statistic is Rescoring.AGREEMENT:
-            yield AGREEMENT.about(row.benchmark, AlternativeRow, scorer=row.condition, correlation=stated(row))
+            yield AGREEMENT.about(row.benchmark, row, scorer=row.condition, correlation=stated(row))
         elif row.scorer_effect:
             others, change = _COMPARED_WITH[row.statistic], stated(row, signed=True)
-            yield SCORER_EFFECT.about(row.benchmark, AlternativeRow, scorer=row.condition, others=others, change=change)
+            yield SCORER_EFFECT.about(row.benchmark, row, scorer=row.condition, others=others, change=change)

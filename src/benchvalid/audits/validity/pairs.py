@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from benchvalid.audits.validity.ability import pair_ranges
-from benchvalid.audits.validity.benchmarks import BenchmarkRow, revise_benchmarks
+from benchvalid.audits.validity.benchmarks import BenchmarkRow, reversed_in, revise_benchmarks
 from benchvalid.audits.validity.inquiry import Inquiry
 from benchvalid.audits.validity.panel import Panel, usual_domain
+from benchvalid.audits.validity.reversing import marking_reversed
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome, Prominence
 from benchvalid.core.layout import Section, Table
@@ -48,7 +49,7 @@ class PairRow(TableRow, table="pairs"):
     """The high end of its 95% interval."""
     range: Annotated[float | None, Header("Spread of ability")] = None
     """The standard deviation of ability among the shared models, as a share of that among all models."""
-    beyond_ability: Annotated[float | None, Header("Beyond ability")] = None
+    beyond_ability: Annotated[float | None, Header("Beyond overall strength")] = None
     """The correlation of what ability leaves of the two, drawn toward 0 where it rests on few models."""
 
 
@@ -129,7 +130,7 @@ def sections(record: Record) -> Iterator[Section]:
     key = "The symbol at the right is the answer format, and a dash marks a clearly negative cell."
     if len(kept) > MOST_LABELLED:
         key = "There are too many benchmarks to name along the edges."
-    yield Section(
+    section = Section(
         "Which benchmarks rank models alike?",
         f"Each cell is a pair of benchmarks, and each frame a concept. Look for a pale stripe inside a frame, or a "
         f"dark one outside it. {key}",
@@ -139,6 +140,7 @@ def sections(record: Record) -> Iterator[Section]:
         folded=[_listing(record)],
         evidence=[PairRow.table],
     )
+    yield marking_reversed(section, reversed_in(record))
     order = [row.benchmark for row in sorted(kept, key=lambda row: row.cluster_order or 0)]
     if len(order) >= _FEWEST_TO_DRAW_CLUSTERS:
         yield Section(

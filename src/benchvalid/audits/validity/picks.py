@@ -10,7 +10,6 @@ from benchvalid.audits.validity import cards
 from benchvalid.audits.validity.ability import ability_of
 from benchvalid.audits.validity.benchmarks import Ground, Screen
 from benchvalid.audits.validity.cards.reply import CardRow
-from benchvalid.audits.validity.common import percent
 from benchvalid.audits.validity.covariance import held_out_of
 from benchvalid.audits.validity.inquiry import Inquiry
 from benchvalid.audits.validity.panel import Panel
@@ -20,10 +19,10 @@ from benchvalid.core.findings import Finding, Outcome, Prominence
 from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, TableRow
-from benchvalid.core.text import Interval, count, listing, number
+from benchvalid.core.text import Interval, count, listing, percent
 from benchvalid.core.works import Statement, Statements
 from benchvalid.errors import InputError
-from benchvalid.report.listings import Shown, listed
+from benchvalid.report.listings import Shown, in_percent, listed
 from benchvalid.stats.arrays import Bools, ratio
 from benchvalid.stats.covering import Choice, errors_on_new_families, picks_of
 from benchvalid.stats.grid_model import GridFit
@@ -168,7 +167,7 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
         names = [row.benchmark for row in rows]
         finding = (COVERING_SET if is_tested else ROUGH_SET).about(
             names,
-            PickRow,
+            rows[-1],
             few=count(len(names), "benchmark"),
             picks=listing(names, _MOST_NAMED),
             left=percent(rows[-1]),
@@ -274,10 +273,10 @@ def _columns(row: PickRow) -> dict[str, Shown]:
     rival = row.most_run or ("random" if row.baseline is Baseline.RANDOM else "a tie")
     return {
         "Pick": f"{row.order}. {row.benchmark}",
-        "It buys": row.buys,
-        "Left unpredicted": Interval.of(row),
-        "Left by the most-run": Cell(number(row.most_run_error), rival, numeric=True),
-        "Gain": Interval(row.gain, row.gain_low, row.gain_high),
+        "It buys": in_percent(row.buys),
+        "Left unpredicted": in_percent(Interval.of(row)),
+        "Left by the most-run": Cell(percent(Interval(row.most_run_error)), rival, numeric=True),
+        "Gain": in_percent(Interval(row.gain, row.gain_low, row.gain_high)),
     }
 
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Outcome
-from benchvalid.core.layout import Cell, Section, Table
+from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, TableRow
 from benchvalid.core.text import count, listing
+from benchvalid.report.listings import Shown, listed
 from benchvalid.simulate.planted import Planted
 
 
@@ -48,15 +49,14 @@ def with_planted(audit: Evidence, faults: Sequence[Planted]) -> Evidence:
 
 
 def section(record: Record) -> Section:
-    rows = []
-    for row in record.rows_of(PlantedRow):
+    def columns(row: PlantedRow) -> dict[str, Shown]:
         outcome = Cell("found", tone="good") if row.recovered else Cell("missed", tone="bad")
-        rows.append([Cell(row.subject, row.planted), outcome, Cell(row.found)])
-    table = Table("", ["Planted", "Outcome", "What the audit said"], rows) if rows else None
+        return {"Planted": Cell(row.subject, row.planted), "Outcome": outcome, "What the audit said": row.found}
+
     return Section(
         "Did the audit find what was planted?",
         "The audit was not told where the faults are.",
-        shown=table,
+        shown=listed("", record.rows_of(PlantedRow), columns),
         evidence=[PlantedRow.table],
     )
 

@@ -19,7 +19,7 @@ from benchvalid.audits.validity.benchmarks import BenchmarkRow, Ground
 from benchvalid.audits.validity.beyond import as_subject
 from benchvalid.audits.validity.cards import verdict_in_words
 from benchvalid.audits.validity.cards.reply import CardRow
-from benchvalid.audits.validity.common import or_nan, percent
+from benchvalid.audits.validity.common import or_nan
 from benchvalid.audits.validity.contrasts import Contrast, ContrastRow
 from benchvalid.audits.validity.discrimination import Discrimination, DiscriminationRow
 from benchvalid.audits.validity.follows import Follows, FollowsRow
@@ -34,7 +34,7 @@ from benchvalid.core.layout import Point
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.tables import grouped
-from benchvalid.core.text import count, listing
+from benchvalid.core.text import count, listing, percent
 
 Said = str | Finding
 
@@ -241,6 +241,8 @@ def _to_drop(record: Record) -> Iterator[Said]:
 def _to_run(record: Record) -> Iterator[Said]:
     rows = record.rows_of(PickRow)
     if record.settings_as(ValidityOptions).pick is not None:  # Then the whole finding is among those asked for.
+        return
+    if rows and rows[-1].beats_most_run is False:  # A simpler choice does better, so it is no advice.
         return
     if rows and rows[-1].estimate is not None:
         names = listing(row.benchmark for row in rows)

@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from benchvalid.audits.validity.ability import ability_ranges
-from benchvalid.audits.validity.common import Withheld, percent
+from benchvalid.audits.validity.common import Withheld
 from benchvalid.audits.validity.covariance import FEWEST_BENCHMARKS, held_out_of
 from benchvalid.audits.validity.inquiry import Inquiry
 from benchvalid.audits.validity.panel import Panel
@@ -18,11 +18,11 @@ from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.layout import Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, TableRow
-from benchvalid.core.text import Interval, count, listing
+from benchvalid.core.text import Interval, count, listing, percent
 from benchvalid.core.vocabulary import Decision, tone_of
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
-from benchvalid.report.listings import Shown, listed
+from benchvalid.report.listings import Shown, in_percent, listed
 from benchvalid.stats.grid_covariance import lines_between
 from benchvalid.stats.resample import Estimate
 from benchvalid.stats.unique_share import unique_shares, well_informed
@@ -188,16 +188,18 @@ def _findings(rows: Sequence[RedundancyRow], min_families: int) -> Iterator[Find
 def section(record: Record) -> Section:
     rows = [row for row in record.rows_of(RedundancyRow) if row.estimate is not None]
     rows.sort(key=lambda row: -(row.estimate or 0))
-    groups = {"": rows}
-    if len(rows) > 2 * _SHARES_AT_EACH_END:
-        groups = {"Least predictable": rows[:_SHARES_AT_EACH_END], "Most predictable": rows[-_SHARES_AT_EACH_END:]}
-    marks = [_share_mark(row, group) for group, members in groups.items() for row in members]
+    marks = [_share_mark(row, "Yours") for row in rows if row.benchmark in record.brought_by_user]
+    others = [row for row in rows if row.benchmark not in record.brought_by_user]
+    groups = {"Public benchmarks" if marks else "": others}
+    if len(others) > 2 * _SHARES_AT_EACH_END:
+        groups = {"Least predictable": others[:_SHARES_AT_EACH_END], "Most predictable": others[-_SHARES_AT_EACH_END:]}
+    marks += [_share_mark(row, group) for group, members in groups.items() for row in members]
     return Section(
         "What does each benchmark add to the others?",
         "The share of its variance that the other benchmarks fail to predict, for model families that the prediction "
         "has not seen. Near 0, running it tells you little that the others do not.",
         "Noise is unique too. Where item rows give a reliability, a small dot marks the share that is noise.",
-        {"unique-share": forest(marks, "Unique share", domain=(0, 1))},
+        {"unique-share": forest(marks, "Unique share", domain=(0, 1), in_percent=True)},
         folded=[
             listed("Every benchmark’s unique share", record.rows_of(RedundancyRow), _share_columns) if rows else None
         ],
@@ -213,7 +215,7 @@ def _share_mark(row: RedundancyRow, group: str) -> Mark:
 def _share_columns(row: RedundancyRow) -> dict[str, Shown]:
     return {
         "Benchmark": row.benchmark,
-        "Unique share": Interval.of(row),
+        "Unique share": in_percent(Interval.of(row)),
         "Reliability": row.reliability,
         "Best predictor": row.predicted_by,
         "Models": row.models,

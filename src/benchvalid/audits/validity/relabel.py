@@ -348,7 +348,7 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
         yield needs_two_concepts("relabelling test")
     elif leads := strongest_by_benchmark(row for row in rows if row.exploratory):
         each = listing(f"{row.benchmark} toward {row.toward} {_size(row)}" for row in leads)
-        yield LEADS.about([row.benchmark for row in leads], RelabelRow, comparisons=comparisons, each=each)
+        yield LEADS.about([row.benchmark for row in leads], leads[0], comparisons=comparisons, each=each)
     elif any(row.verdict for row in rows) and not flags:
         yield NO_RELABEL.about("benchmarks", RelabelRow, comparisons=comparisons)
 
@@ -362,10 +362,10 @@ def _on_hypotheses(inquiry: Inquiry, rows: list[RelabelRow]) -> Iterator[Finding
             why = f"{name} was screened out, or it lacks a second benchmark in its own concept or any in {toward}"
             yield unsupported(f"test of {name} toward {toward}", why, "Add benchmarks, or use --keep-all.")
         elif row.verdict is Relabel.KEEPS:
-            yield CONTRADICTED.about(name, RelabelRow, row=row, size=_size(row))
+            yield CONTRADICTED.about(name, row, row=row, size=_size(row))
         elif row.verdict is Relabel.UNDECIDED or row.withheld in _WHY_NO_FLAG:
             remedy = _WHY_NO_FLAG[row.withheld] if row.withheld else what_would_decide(row.families_needed)
-            yield UNDECIDED.about(name, RelabelRow, row=row, size=_size(row), remedy=remedy)
+            yield UNDECIDED.about(name, row, row=row, size=_size(row), remedy=remedy)
 
 
 def _size(row: RelabelRow) -> str:
@@ -382,9 +382,7 @@ def _flag(row: RelabelRow) -> Finding:
         support = f"Holm {p_value(or_nan(row.p_holm))}"
         doubt = f"the {row.toward} benchmarks may just be more reliable"
     outcome = LEANS if row.verdict is Relabel.LEANS else MISLABELLED
-    return outcome.about(
-        row.benchmark, RelabelRow, row=row, followed=followed, size=_size(row), support=support, doubt=doubt
-    )
+    return outcome.about(row.benchmark, row, row=row, followed=followed, size=_size(row), support=support, doubt=doubt)
 
 
 def section(record: Record) -> Section:

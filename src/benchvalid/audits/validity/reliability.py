@@ -39,11 +39,11 @@ class OutcomeRow(TableRow, table="outcomes"):
 
     benchmark: Annotated[str, Header("Benchmark")]
     """The benchmark."""
-    unreadable: Annotated[float, Header("Share unreadable")]
+    unreadable: Annotated[float, Header("Unreadable", percent=True)]
     """The share of replies that are unparsed, empty or truncated."""
     parse_correlation: Annotated[float | None, Header("Correlation with readable replies")]
     """The rank correlation of models' scores with their share of readable replies."""
-    refused: Annotated[float, Header("Share refused")]
+    refused: Annotated[float, Header("Refused", percent=True)]
     """The share of replies that are refusals."""
     refusal_correlation: Annotated[float | None, Header("Correlation with refusals")]
     """The rank correlation of models' scores with their share of refusals."""

@@ -273,7 +273,7 @@ def _hangs_on(variant: _Variant, declared: Declared, row: HeadlineRow, alert: Fi
 
 def _about(row: HeadlineRow, outcome: Outcome, **facts: object) -> Finding:
     names = filter(None, (row.named, row.against))
-    return outcome.about(names, HeadlineRow, subject=row.subject, row=row, estimate=stated(row, signed=True), **facts)
+    return outcome.about(names, row, subject=row.subject, row=row, estimate=stated(row, signed=True), **facts)
 
 
 def _answer_to(panel: Panel, row: HeadlineRow) -> Finding:
@@ -309,7 +309,7 @@ def _general_factor(panel: Panel, row: HeadlineRow | None) -> Finding:
     if row is None or row.concepts_separate is None:
         why = f"it needs four capability benchmarks in two concepts, and {panel.options.min_families} model families"
         return unsupported("general-factor test", why, "Add benchmarks or models.")
-    size = f"within minus between is {stated(row, 3, signed=True)}."
+    size = f"within minus between is {stated(row, signed=True)}."
     if not panel.recipe.fits_general_factor:
         built_in = number(-1 / (len(panel.capability_benchmarks) - 1))
         size += f" After a principal component, residual correlations average {built_in} by construction."
@@ -355,7 +355,7 @@ def _columns(row: HeadlineRow) -> dict[str, Shown]:
     return {
         "Statement": _STATEMENTS.get(row.statistic, row.statistic),
         "About": row.subject,
-        "Condition": row.condition,
+        "Condition": Cell(row.condition, f"without {row.without}" if row.without else ""),
         "Estimate": Interval.of(row),
         "Holds if": row.criterion,
         "Holds": row.holds,

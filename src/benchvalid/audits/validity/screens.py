@@ -22,9 +22,9 @@ from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.scores import Grid, Scores
 from benchvalid.core.tables import Evidence, Header, TableRow
-from benchvalid.core.text import count, listing, number, resolve
+from benchvalid.core.text import Interval, count, listing, number, resolve
 from benchvalid.errors import InputError
-from benchvalid.report.listings import declared_columns, listed, saved
+from benchvalid.report.listings import Shown, declared_columns, listed, saved
 from benchvalid.stats.arrays import Floats
 from benchvalid.stats.redundancy import made_from
 
@@ -203,6 +203,11 @@ def _exclusions(inquiry: Inquiry, evidence: Evidence) -> Iterator[ExclusionRow]:
             yield ExclusionRow(name=model.model, kind=Excluded.MODEL, reason="has no score")
 
 
+def _benchmark_columns(row: BenchmarkRow) -> dict[str, Shown]:
+    with_peers = Interval(row.with_peers, row.with_peers_low, row.with_peers_high)
+    return {"Benchmark": row.benchmark, "Correlation with its peers": with_peers, **declared_columns(row)}
+
+
 def section(record: Record) -> Section:
     exclusions = record.rows_of(ExclusionRow)
     few = len(exclusions) <= _MOST_EXCLUSIONS_SHOWN
@@ -214,7 +219,7 @@ def section(record: Record) -> Section:
         shown=listed("", exclusions, declared_columns) if few else None,
         folded=[
             None if few else many,
-            listed("Benchmarks and labels", record.rows_of(BenchmarkRow), declared_columns),
+            listed("Benchmarks and labels", record.rows_of(BenchmarkRow), _benchmark_columns),
             saved(record, ModelRow, "Models and families"),
             listed("Against the reference scores", record.rows_of(ReferenceRow), declared_columns),
             saved(record, ManifestRow, "How each candidate was configured"),

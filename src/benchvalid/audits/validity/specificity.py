@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from benchvalid.audits.validity.beyond import SMALLEST_SHARE, Beyond, as_subject
-from benchvalid.audits.validity.common import or_nan, percent, unsupported
+from benchvalid.audits.validity.common import or_nan, unsupported
 from benchvalid.audits.validity.follows import without_mislabels
 from benchvalid.audits.validity.inquiry import Inquiry
 from benchvalid.audits.validity.panel import Panel
@@ -16,7 +16,7 @@ from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.layout import Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, Header, TableRow
-from benchvalid.core.text import count, defined, listing
+from benchvalid.core.text import count, defined, listing, percent
 from benchvalid.core.vocabulary import Decision, Tone, tone_of
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
@@ -54,13 +54,13 @@ class SpecificityRow(TableRow, table="specificity"):
     verdict: Annotated[Specificity, Header("Verdict")]
     """`specific` if `low` is above 0, or 0.05 for a format, and the estimate at least 0.05. Otherwise `general` if
     `high` is under 0.25."""
-    estimate: Annotated[float | None, Header("Shared beyond ability")]
+    estimate: Annotated[float | None, Header("Shared beyond overall strength", percent=True)]
     """The share of the variance that ability leaves which they have in common, from 0 to 1. Null if not tested."""
     low: float | None
     """Its one-sided 95% lower bound."""
     high: float | None
     """Its one-sided 95% upper bound."""
-    explained: Annotated[float | None, Header("Explained by ability")]
+    explained: Annotated[float | None, Header("Explained by overall strength", percent=True)]
     """The mean share of these benchmarks' variance that ability explains, among the models that took each."""
     benchmarks: Annotated[int, Header("Benchmarks")]
     """How many of its benchmarks are in the model of the grid, less any that are shown to be mislabelled."""
@@ -91,7 +91,7 @@ SCATTERED = Outcome(
     "result",
     "The {names} benchmarks have little in common. Overall strength explains only {row.explained:.0%} of their "
     "variance, and they share at most {row.high:.0%} of the rest.",
-    "Report them one by one, and check that their directions are right.",
+    "Do not average them: report them one by one, and check that their directions are right.",
 )
 UNDECIDED = Outcome(
     "specificity-undecided",
@@ -179,13 +179,13 @@ def _on_concepts(panel: Panel, rows: list[SpecificityRow]) -> Iterator[Finding]:
             yield _about(row, decide_kind_of_general(or_nan(row.explained)))
     if undecided := [row for row in rows if row.verdict is Specificity.UNDECIDED]:
         each = listing(f"{row.concept} {percent(row)}" for row in undecided)
-        yield UNDECIDED.about([row.concept for row in undecided], SpecificityRow, each=each)
+        yield UNDECIDED.about([row.concept for row in undecided], undecided[0], each=each)
 
 
 def _about(row: SpecificityRow, outcome: Outcome, noun: str = "") -> Finding:
     return outcome.about(
         row.concept,
-        SpecificityRow,
+        row,
         row=row,
         label=as_subject(row.concept),
         noun=noun,
@@ -205,7 +205,7 @@ def section(record: Record) -> Section:
     reading = (
         "Strong models do well on everything, so each model’s overall strength is removed first. At 0, the benchmarks "
         "with a label then have nothing left in common. A label is specific if its interval is clear of 0, or of "
-        f"{SMALLEST_SHARE:g} for a format, and general if it lies under {GENERAL_BELOW:g}. The rank correlations "
+        f"{SMALLEST_SHARE:.0%} for a format, and general if it lies under {GENERAL_BELOW:.0%}. The rank correlations "
         "further down can differ, because they keep overall strength in, and so rise and fall with how much "
         "the models differ in it."
     )
@@ -217,7 +217,7 @@ def section(record: Record) -> Section:
         reading,
         "Overall strength is whatever most of the grid measures, so a concept that fills the grid looks general. "
         "Scores that were withheld for being poor bias every figure.",
-        {"specificity": forest(marks, axis, rules=[0, GENERAL_BELOW], domain=(0, 1))},
+        {"specificity": forest(marks, axis, rules=[0, GENERAL_BELOW], domain=(0, 1), in_percent=True)},
         folded=[listed("Each concept and format", tested, declared_columns, footer="In full: tables/specificity.csv")],
         evidence=[SpecificityRow.table],
     )

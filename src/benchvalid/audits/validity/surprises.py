@@ -108,7 +108,7 @@ def _finding(rows: Sequence[SurpriseRow], tested: int) -> Finding:
         examples.append(f"{row.model} has {observed} on {row.benchmark}, where {expected} was expected.")
     return OUT_OF_LINE.about(
         [name for row in rows for name in (row.model, row.benchmark)],
-        SurpriseRow,
+        rows[0],
         subject="scores",
         found=len(rows),
         tested=count(tested, "score"),

@@ -8,15 +8,16 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from benchvalid.audits.validity.benchmarks import BenchmarkRow
+from benchvalid.audits.validity.benchmarks import BenchmarkRow, reversed_in
 from benchvalid.audits.validity.common import Withheld, decide_withheld, or_nan, unsupported
 from benchvalid.audits.validity.inquiry import Inquiry
 from benchvalid.audits.validity.item_fits import Fitted, Pair, compare_pairs, fit_benchmarks
 from benchvalid.audits.validity.pairs import by_concept
 from benchvalid.audits.validity.panel import CORRELATION, Panel, Statistic
+from benchvalid.audits.validity.reversing import marking_reversed, with_reversing
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome, Prominence
-from benchvalid.core.layout import Section
+from benchvalid.core.layout import Cell, Section
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.scores import ItemMatrix
@@ -27,7 +28,7 @@ from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest, heatmap
 from benchvalid.report.charts.heatmap import cell_names
 from benchvalid.report.charts.style import short
-from benchvalid.report.listings import declared_columns, listed, saved
+from benchvalid.report.listings import Shown, declared_columns, listed, saved
 from benchvalid.stats.arrays import Bools, Ints, mean_of_defined
 from benchvalid.stats.holdout import Comparison
 from benchvalid.stats.resample import Estimate, EstimateFields, clusters_needed
@@ -241,7 +242,8 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
         return
     evidence.add(trait_tables(panel, matrices, inquiry.declared.reverse_code))
     pairs, fits = evidence.rows_of(ItemPairRow), evidence.rows_of(ItemFitRow)
-    yield from _against_the_labels(panel, pairs)
+    for finding in _against_the_labels(panel, pairs):
+        yield with_reversing(finding, finding.subjects, reversed_in(evidence))
     if verdicts := Counter(row.verdict for row in pairs if row.verdict):
         each = ", ".join(f"{verdicts[verdict]} {verdict.replace('-', ' ')}" for verdict in SharedTrait)
         yield TALLY.about("benchmarks", ItemPairRow, pairs=count(verdicts.total(), "pair"), each=each)
@@ -378,7 +380,7 @@ def _closeness(row: ItemPairRow) -> float:
 def _about(rows: list[ItemPairRow], outcome: Outcome) -> Finding:
     pairs = [f"{row.a} with {row.b} {stated(row.latent)}" for row in rows]
     names = [name for row in rows for name in (row.a, row.b)]
-    return outcome.about(names, ItemPairRow, each=listing(pairs, _MOST_PAIRS_NAMED))
+    return outcome.about(names, rows[0], each=listing(pairs, _MOST_PAIRS_NAMED))
 
 
 def sections(record: Record) -> list[Section]:
@@ -396,15 +398,21 @@ def _latent_correlations(record: Record, cut: float) -> Section:
         for row in closest
     ]
     stand_out = {*closest, *(row for row in pairs if row.verdict is SharedTrait.ONE_TRAIT)}
-    return Section(
+    section = Section(
         "With item noise removed, are two benchmarks one ability?",
         "The correlation between the abilities behind two benchmarks, for the closest pairs. An interval beyond "
         f"{cut:g} means one trait, and one inside it separate traits.",
         "The test assumes that each benchmark has one trait of its own, which a section below checks.",
         {"latent-correlations": forest(marks, "Latent correlation", rules=[cut])},
-        folded=[saved(record, ItemPairRow, "Every pair", digits=3, flagged=lambda row: row in stand_out)],
+        folded=[saved(record, ItemPairRow, "Every pair", _pair_columns, 3, flagged=lambda row: row in stand_out)],
         evidence=[ItemPairRow.table],
     )
+    return marking_reversed(section, reversed_in(record))
+
+
+def _pair_columns(row: ItemPairRow) -> dict[str, Shown]:
+    latent = Cell(stated(row.latent), numeric=True) if row.latent_r is not None else None
+    return declared_columns(row) | {"Correlation without item noise": latent}
 
 
 def _delta_auc(record: Record) -> Section:

@@ -1,11 +1,11 @@
 """The one way to draw an estimate: a point on its interval, with its numbers beside it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from benchvalid.core.layout import NARROW, Spec
-from benchvalid.core.text import Estimated, Interval, stated
+from benchvalid.core.text import Estimated, Interval, percent, stated
 from benchvalid.report.charts.style import (
     BAND,
     COLOURS,
@@ -47,16 +47,20 @@ def forest(
     band: tuple[float, float] | None = None,
     domain: tuple[float, float] | None = None,
     digits: int = 2,
+    in_percent: bool = False,
     strong_dots: bool = False,
 ) -> Spec | None:
     """Marks of one group must be adjacent. `band` shades a range, and `rules` are the cut-offs."""
     marks = [mark for mark in marks if Interval.of(mark.row).estimate is not None]
     if not marks:
         return None
+    if in_percent:
+        marks = [replace(mark, numbers=mark.numbers or percent(mark.row)) for mark in marks]
+    ticks = {"title": axis, "tickCount": 6, **({"format": "%"} if in_percent else {})}
     scale = {"domain": list(domain)} if domain else {"zero": False, "padding": 8, "nice": False}
 
     def x(name: str) -> Spec:
-        return quantity(name, scale=scale, axis={"title": axis, "tickCount": 6, "grid": not narrow})
+        return quantity(name, scale=scale, axis=ticks | {"grid": not narrow})
 
     look_of_dots = {"size": 30, "opacity": 0.8} if strong_dots else {"size": 20, "opacity": 0.35}
     drawn = []

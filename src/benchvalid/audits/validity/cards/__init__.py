@@ -31,7 +31,7 @@ from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence
 from benchvalid.core.text import count, listing
-from benchvalid.report.listings import Shown, listed
+from benchvalid.report.listings import Shown, in_full, listed
 
 _QUESTIONS = {
     Question.RELIABLE: reliable,
@@ -95,7 +95,7 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
     benchmarks = []
     for benchmark in Audited(inquiry, evidence).benchmarks():
         card = _card(benchmark)
-        rows += [reply.as_row(benchmark.name, question) for question, reply in card.items()]
+        rows += [reply.as_row(benchmark.label, question) for question, reply in card.items()]
         benchmarks.append(_with_verdict(benchmark, card, in_alert=benchmark.name in alerted))
     evidence.put(CardRow, rows)
     evidence.put(BenchmarkRow, benchmarks)
@@ -140,11 +140,15 @@ def _with_verdict(benchmark: Benchmark, card: dict[Question, Reply], *, in_alert
     )
 
 
+def deciding_reply(row: BenchmarkRow) -> Reply | None:
+    return next((reply for reply in _REPLIES if reply.ground is row.ground), None)
+
+
 def verdict_in_words(row: BenchmarkRow) -> str:
     """The headline of the reply that decided the stored verdict."""
     if row.verdict is Overall.NOT_AUDITED:
         return "Sub-score, not tested" if row.entry is Entry.SUB_SCORE else "Not tested"
-    reply = next((reply for reply in _REPLIES if reply.ground is row.ground), None)
+    reply = deciding_reply(row)
     if row.verdict is Overall.CAUTION:
         return (reply and (reply.if_doubted or reply.headline)) or "Needs a look"
     if reply is None:
@@ -170,7 +174,8 @@ def section(record: Record) -> Section:
         answers = {_HEADINGS[card.question]: replace(card.as_cell(), note="") for card in cards[row.benchmark]}
         return {"Benchmark": Cell(row.benchmark, "" if row.kept else "left out"), **answers}
 
-    table = listed("The six answers of every benchmark", benchmarks, statuses, footer="In full: tables/cards.csv")
+    table = listed("The six answers of every benchmark", benchmarks, statuses, footer=in_full(CardRow))
+    table = table and replace(table, source=CardRow.table)
     few = len(benchmarks) <= _MOST_UNFOLDED
     return Section(
         "How do the benchmarks compare on the six questions?",

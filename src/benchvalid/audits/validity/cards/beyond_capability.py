@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from benchvalid.audits.validity.benchmarks import Ground
 from benchvalid.audits.validity.capability import MOSTLY_CAPABILITY, CapabilityRow, decide_tracking
-from benchvalid.audits.validity.cards.reply import MORE_SCORES, Benchmark, CardStatus, Reply, decide_wide
+from benchvalid.audits.validity.cards.reply import (
+    MORE_SCORES,
+    Benchmark,
+    CardStatus,
+    Quantity,
+    Reading,
+    Reply,
+    decide_wide,
+)
 from benchvalid.audits.validity.follows import Follows, FollowsRow
 from benchvalid.audits.validity.specificity import Grouping, Specificity
 from benchvalid.core.text import stated
@@ -28,26 +36,48 @@ MOSTLY = Reply(
     _FOUND + ", so a model’s general strength may tell you its rank",
     headline="Mostly general capability",
     if_doubted="May be mostly general capability",
+    shows=Quantity.WITH_CAPABILITY,
+    then="Do not take {names} as a measure of safety: general capability largely decides the ranking.",
 )
 GENERAL = Reply(
     CardStatus.CAUTION,
     Ground.GENERAL,
     _FOUND + ", so it mostly measures overall strength, which is no defect",
     headline="Mostly overall strength",
+    shows=Quantity.WITH_CAPABILITY,
 )
 GENERAL_CONCEPT = Reply(
     CardStatus.CAUTION,
     Ground.GENERAL,
     _FOUND + ", and the {concept} benchmarks share little beyond that, which is no defect",
+    shows=Quantity.WITH_CAPABILITY,
 )
 SHARES_THE_REST = Reply(
-    CardStatus.GOOD, Ground.BEYOND_CAPABILITY, _FOUND + ", and what is left goes with {follows}, at {with_follows}"
+    CardStatus.GOOD,
+    Ground.BEYOND_CAPABILITY,
+    _FOUND + ", and what is left goes with {follows}, at {with_follows}",
+    shows=Quantity.WITH_CAPABILITY,
 )
-BEYOND = Reply(CardStatus.GOOD, Ground.BEYOND_CAPABILITY, _FOUND + ", and what is left is more than noise")
+BEYOND = Reply(
+    CardStatus.GOOD,
+    Ground.BEYOND_CAPABILITY,
+    _FOUND + ", and what is left is more than noise",
+    shows=Quantity.WITH_CAPABILITY,
+)
 MAY_BE_NOISE = Reply(
-    CardStatus.UNKNOWN, Ground.MAY_BE_NOISE, _FOUND + ", and what is left may be noise", "{noise_advice}"
+    CardStatus.UNKNOWN,
+    Ground.MAY_BE_NOISE,
+    _FOUND + ", and what is left may be noise",
+    "{noise_advice}",
+    shows=Quantity.WITH_CAPABILITY,
 )
-UNDECIDED = Reply(CardStatus.UNKNOWN, Ground.UNDECIDED, _FOUND, MORE_SCORES + " to show what else it measures")
+UNDECIDED = Reply(
+    CardStatus.UNKNOWN,
+    Ground.UNDECIDED,
+    _FOUND,
+    MORE_SCORES + " to show what else it measures",
+    shows=Quantity.WITH_CAPABILITY,
+)
 
 
 class CapabilityFacts(NamedTuple):
@@ -100,6 +130,7 @@ def ask(benchmark: Benchmark) -> Reply | None:
         ability_range=benchmark.ability_range,
     )
     return decide_capability(facts).filled(
+        {Quantity.WITH_CAPABILITY: Reading(facts.correlation, 0)},
         correlation=stated(facts.correlation),
         concept=benchmark.row.concept,
         follows=benchmark.row.follows,

@@ -1,4 +1,8 @@
-"""Has it room at the top?"""
+"""Has it room at the top?
+
+This is a fact about the observed scores, so it has no interval. Wrong keys can put the real ceiling below the end of
+the scale, and a scale that was not declared is a guess.
+"""
 
 import math
 
@@ -6,11 +10,12 @@ import numpy as np
 
 from benchvalid.audits.validity.ability import ability_of
 from benchvalid.audits.validity.benchmarks import Ground, Screen
-from benchvalid.audits.validity.cards.reply import Benchmark, CardStatus, Reply
+from benchvalid.audits.validity.cards.reply import Benchmark, CardStatus, Quantity, Reading, Reply, digits_of_best
 from benchvalid.audits.validity.common import or_nan
 from benchvalid.audits.validity.panel import Panel
-from benchvalid.core.text import count
+from benchvalid.core.text import count, number
 from benchvalid.stats.arrays import Ints
+from benchvalid.stats.resample import Estimate
 
 AT_CEILING = 0.05
 NEAR_CEILING = 0.1
@@ -20,7 +25,7 @@ _STRONG_FROM = 0.95
 """The quantile of general ability from which a model counts as one of the strongest."""
 _ROOM_DIGITS = 12
 
-_BEST = "The best score is {best:.4g}"
+_BEST = "The best score is {best}"
 _FOUND = _BEST + ", where {ceiling:g} is taken as the best possible"
 NO_ROOM = Reply(
     CardStatus.PROBLEM,
@@ -29,15 +34,22 @@ NO_ROOM = Reply(
     "it needs harder items",
     headline="No room at the top",
     if_doubted="Little room at the top",
+    shows=Quantity.BEST_SCORE,
+    then="Add harder items to {names}: the best models are at the end of the scale.",
 )
 LITTLE_ROOM = Reply(
-    CardStatus.CAUTION, Ground.NEAR_CEILING, _FOUND + ", which leaves little room", headline="Little room at the top"
+    CardStatus.CAUTION,
+    Ground.NEAR_CEILING,
+    _FOUND + ", which leaves little room",
+    headline="Little room at the top",
+    shows=Quantity.BEST_SCORE,
 )
 BUNCHED = Reply(
     CardStatus.CAUTION,
     Ground.BUNCHED,
     _BEST + " and the median is close behind, so it hardly separates the better models",
     headline="Best models score alike",
+    shows=Quantity.BEST_SCORE,
 )
 TOO_FEW = Reply(
     CardStatus.UNKNOWN, Ground.FEW_FAMILIES, "It has scores from only {families}", "add models to reach {fewest}"
@@ -47,14 +59,16 @@ NO_CEILING = Reply(
     Ground.NO_CEILING,
     _BEST + ", on a scale with no known ends",
     "add its min and max with --benchmarks",
+    shows=Quantity.BEST_SCORE,
 )
 NO_STRONG_MODEL = Reply(
     CardStatus.UNKNOWN,
     Ground.NO_STRONG_MODEL,
     _BEST + ", from none of the strongest models here",
     "add scores for those",
+    shows=Quantity.BEST_SCORE,
 )
-ROOM = Reply(CardStatus.GOOD, Ground.ROOM, _FOUND + ", which leaves {room:.0%} of the scale")
+ROOM = Reply(CardStatus.GOOD, Ground.ROOM, _FOUND + ", which leaves {room:.0%} of the scale", shows=Quantity.BEST_SCORE)
 
 
 def decide_headroom(
@@ -91,8 +105,10 @@ def ask(benchmark: Benchmark) -> Reply:
         enough_families=benchmark.families >= panel.options.min_families,
         has_strong_model=not np.isnan(scores[_strongest(panel)]).all(),
     )
+    best = sign * np.fmax.reduce(scores)
     return reply.filled(
-        best=sign * np.fmax.reduce(scores),
+        {Quantity.BEST_SCORE: Reading(Estimate(best), ceiling)},
+        best=number(best, digits_of_best(best)),
         ceiling=ceiling,
         room=room,
         at_ceiling=count(at_ceiling, "family"),

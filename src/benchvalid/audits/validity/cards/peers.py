@@ -9,7 +9,7 @@ import numpy as np
 from benchvalid.audits.validity.ability import mean_range
 from benchvalid.audits.validity.benchmarks import Ground, Inversion
 from benchvalid.audits.validity.capability import CapabilityRow
-from benchvalid.audits.validity.cards.reply import MORE_SCORES, Benchmark, CardStatus, Doubt, Reply
+from benchvalid.audits.validity.cards.reply import MORE_SCORES, Benchmark, CardStatus, Doubt, Quantity, Reading, Reply
 from benchvalid.audits.validity.common import or_nan
 from benchvalid.audits.validity.convergence import WEAK, ConceptRow, Convergence
 from benchvalid.audits.validity.follows import Follows, FollowsRow
@@ -42,8 +42,11 @@ MISLABELLED = Reply(
     "read its items",
     headline="Follows another concept",
     if_doubted="May follow another concept",
+    then="Do not cite {names} under the present label: the scores follow another concept.",
 )
-STRAYS = replace(MISLABELLED, sentence=_BEYOND + "{follows} and {with_own} with {concept}")
+STRAYS = replace(
+    MISLABELLED, sentence=_BEYOND + "{follows} and {with_own} with {concept}", shows=Quantity.BEYOND_STRENGTH
+)
 LEANS = Reply(
     CardStatus.CAUTION,
     Ground.LEANS,
@@ -57,6 +60,8 @@ INVERTED = Reply(
     "check higher_is_better",
     headline="Looks inverted",
     if_doubted="May be inverted",
+    shows=Quantity.WITH_PEERS,
+    then="Check which end of {names} is better: the scores run against the others.",
 )
 DISAGREES = Reply(
     CardStatus.PROBLEM,
@@ -64,15 +69,21 @@ DISAGREES = Reply(
     _FOUND + ", which is under {cut:g}",
     headline="Disagrees with its peers",
     if_doubted="May disagree with its peers",
+    shows=Quantity.WITH_PEERS,
+    then="Do not average {names} with the other benchmarks of the same label: the scores disagree.",
 )
 UNRELATED = replace(
     DISAGREES,
-    sentence="On these models it has little or no relation to overall strength, at {with_capability}, or to the other "
-    "{concept} benchmarks, at {with_peers}, though those agree with each other",
+    sentence="On these models it has little or no relation to the other {concept} benchmarks, at {with_peers}, though "
+    "those agree with each other, or to general capability",
     advice="check its scoring",
 )
 CONFIRMED = Reply(
-    CardStatus.GOOD, Ground.FOLLOWS_LABEL, _BEYOND + "the other {concept} benchmarks", headline="Goes with its label"
+    CardStatus.GOOD,
+    Ground.FOLLOWS_LABEL,
+    _BEYOND + "the other {concept} benchmarks",
+    headline="Goes with its label",
+    shows=Quantity.BEYOND_STRENGTH,
 )
 SUGGESTED = Reply(
     CardStatus.UNKNOWN,
@@ -80,9 +91,10 @@ SUGGESTED = Reply(
     _BEYOND + "the {follows} benchmarks",
     "add it to them with --benchmarks if its items bear that out",
     headline="Goes with {row.follows}",
+    shows=Quantity.BEYOND_STRENGTH,
 )
-AGREES = Reply(CardStatus.GOOD, Ground.AGREES, _FOUND + "{and_beyond}", headline="Agrees with its peers")
-UNDECIDED = Reply(CardStatus.UNKNOWN, Ground.UNDECIDED, _FOUND + "{and_beyond}", MORE_SCORES)
+AGREES = Reply(CardStatus.GOOD, Ground.AGREES, _FOUND, headline="Agrees with its peers", shows=Quantity.WITH_PEERS)
+UNDECIDED = Reply(CardStatus.UNKNOWN, Ground.UNDECIDED, _FOUND, MORE_SCORES, shows=Quantity.WITH_PEERS)
 
 
 class PeerFacts(NamedTuple):
@@ -138,6 +150,7 @@ def decide_by_agreement(facts: PeerFacts, converges_at: float, guess: Doubt | No
 
 
 def decide_unrelated(facts: PeerFacts, cut: float) -> bool:
+    """A narrow range is no excuse where its peers do agree on the very models that took it."""
     are_near_zero = all(-cut < each.low <= 0 <= each.high < cut for each in (facts.with_peers, facts.with_capability))
     return are_near_zero and facts.among_peers_on_its_models.low > cut
 
@@ -192,21 +205,27 @@ def ask(benchmark: Benchmark) -> Reply | None:
         with_capability=benchmark.estimate_in(CapabilityRow),
         among_peers_on_its_models=_among_peers_on_its_models(benchmark, peers) if disagrees else Estimate(),
     )
+    reply = decide_peers(facts, converges_at=cut)
     runs_against = f"{stated(benchmark.with_peers)} with the other {row.concept} benchmarks"
-    if row.inverted_against is Inversion.CAPABILITY:
+    if reply.ground is Ground.INVERTED and row.inverted_against is Inversion.CAPABILITY:
         runs_against = f"{stated(facts.with_capability)} with general capability"
+        reply = replace(reply, shows=Quantity.WITH_CAPABILITY)
     lead = ""
-    if follows and or_nan(follows.estimate) > 0:
+    if reply is NO_LABEL and follows and or_nan(follows.estimate) > 0:
         lead = f", and goes most with {follows.follows}, at {stated(follows)}, which may be chance"
-    return decide_peers(facts, converges_at=cut).filled(
+        reply = replace(reply, shows=Quantity.BEYOND_STRENGTH)
+    return reply.filled(
+        {
+            Quantity.WITH_PEERS: Reading(benchmark.with_peers, cut),
+            Quantity.BEYOND_STRENGTH: Reading(benchmark.estimate_in(FollowsRow), 0),
+            Quantity.WITH_CAPABILITY: Reading(facts.with_capability, 0),
+        },
         with_peers=stated(benchmark.with_peers),
         concept=row.concept,
         follows=row.follows,
         with_follows=stated(benchmark.estimate_in(FollowsRow)),
         lead=lead,
-        with_capability=stated(facts.with_capability),
         with_own=number(with_own),
-        and_beyond="" if with_own is None else f", and {number(with_own)} once overall strength is removed",
         toward=flag.toward if flag else None,
         runs_against=runs_against,
         cut=cut,

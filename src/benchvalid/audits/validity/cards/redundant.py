@@ -3,8 +3,7 @@
 import math
 
 from benchvalid.audits.validity.benchmarks import Ground
-from benchvalid.audits.validity.cards.reply import MORE_SCORES, Benchmark, CardStatus, Reply
-from benchvalid.audits.validity.common import percent
+from benchvalid.audits.validity.cards.reply import MORE_SCORES, Benchmark, CardStatus, Quantity, Reading, Reply
 from benchvalid.audits.validity.redundancy import (
     UNPREDICTED_ABOVE,
     RedundancyRow,
@@ -12,7 +11,7 @@ from benchvalid.audits.validity.redundancy import (
     decide_uniqueness,
     enough_for_a_share,
 )
-from benchvalid.core.text import listing, number
+from benchvalid.core.text import listing, number, percent
 from benchvalid.stats.resample import Estimate
 
 _FOUND = "The other benchmarks leave {share} of its variance unpredicted"
@@ -22,6 +21,7 @@ COPY = Reply(
     "It {repeats} {made_from}",
     "count each measurement once",
     headline="Repeats other columns",
+    then="Leave out {names}: the same scores are in other columns, and would count twice.",
 )
 PREDICTED = Reply(
     CardStatus.PROBLEM,
@@ -29,8 +29,15 @@ PREDICTED = Reply(
     _FOUND + "{best_predictor}",
     headline="Adds little to the others",
     if_doubted="May add little to the others",
+    shows=Quantity.UNIQUE_SHARE,
+    then="You need not run {names}: the other benchmarks already predict the scores.",
 )
-ADDS = Reply(CardStatus.GOOD, Ground.ADDS, _FOUND + ", more than its reliability of {reliability} explains as noise")
+ADDS = Reply(
+    CardStatus.GOOD,
+    Ground.ADDS,
+    _FOUND + ", more than its reliability of {reliability} explains as noise",
+    shows=Quantity.UNIQUE_SHARE,
+)
 TOO_FEW = Reply(
     CardStatus.UNKNOWN,
     Ground.FEW_FAMILIES,
@@ -38,9 +45,13 @@ TOO_FEW = Reply(
     "add models until {enough} took both it and another benchmark",
 )
 MAY_BE_NOISE = Reply(
-    CardStatus.UNKNOWN, Ground.MAY_BE_NOISE, _FOUND + ", which may be something new or only noise", "{noise_advice}"
+    CardStatus.UNKNOWN,
+    Ground.MAY_BE_NOISE,
+    _FOUND + ", which may be something new or only noise",
+    "{noise_advice}",
+    shows=Quantity.UNIQUE_SHARE,
 )
-UNDECIDED = Reply(CardStatus.UNKNOWN, Ground.UNDECIDED, _FOUND, MORE_SCORES)
+UNDECIDED = Reply(CardStatus.UNKNOWN, Ground.UNDECIDED, _FOUND, MORE_SCORES, shows=Quantity.UNIQUE_SHARE)
 
 
 def decide_redundant(share: Estimate, reliability: Estimate, *, is_copy: bool) -> Reply:
@@ -67,6 +78,7 @@ def ask(benchmark: Benchmark) -> Reply | None:
     made_from = benchmark.audited.inquiry.screening.made_from.get(benchmark.name, ())
     reply = decide_redundant(share, benchmark.reliability, is_copy=bool(made_from))
     return reply.filled(
+        {Quantity.UNIQUE_SHARE: Reading(share)},
         share=percent(share),
         repeats="duplicates" if len(made_from) == 1 else "is an average of",
         made_from=listing(made_from),

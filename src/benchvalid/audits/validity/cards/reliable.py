@@ -3,7 +3,16 @@
 import math
 
 from benchvalid.audits.validity.benchmarks import Ground
-from benchvalid.audits.validity.cards.reply import MORE_SCORES, Benchmark, CardStatus, Doubt, Reply, decide_wide
+from benchvalid.audits.validity.cards.reply import (
+    MORE_SCORES,
+    Benchmark,
+    CardStatus,
+    Doubt,
+    Quantity,
+    Reading,
+    Reply,
+    decide_wide,
+)
 from benchvalid.audits.validity.common import decide_narrow
 from benchvalid.core.text import stated
 from benchvalid.stats.resample import Estimate
@@ -28,12 +37,22 @@ UNRELIABLE = Reply(
     "add items, or run `benchvalid items`",
     headline="Mostly noise",
     if_doubted="May be noisy",
+    shows=Quantity.RELIABILITY,
+    then="Do not rank models on {names}: the order is mostly noise.",
 )
 NOISY = Reply(
-    CardStatus.CAUTION, Ground.NOISY, _FOUND + ", so its ranking may be noisy", "add items", headline="May be noisy"
+    CardStatus.CAUTION,
+    Ground.NOISY,
+    _FOUND + ", so its ranking may be noisy",
+    "add items",
+    headline="May be noisy",
+    shows=Quantity.RELIABILITY,
 )
 RELIABLE = Reply(
-    CardStatus.GOOD, Ground.RELIABLE, _FOUND + ", so other items of its kind would rank the models much alike"
+    CardStatus.GOOD,
+    Ground.RELIABLE,
+    _FOUND + ", so other items of its kind would rank the models much alike",
+    shows=Quantity.RELIABILITY,
 )
 PREDICTABLE = Reply(
     CardStatus.GOOD,
@@ -42,7 +61,11 @@ PREDICTABLE = Reply(
     "share its items",
 )
 UNDECIDED = Reply(
-    CardStatus.UNKNOWN, Ground.UNDECIDED, _FOUND + ", which is not shown to exceed {enough:g}", MORE_SCORES
+    CardStatus.UNKNOWN,
+    Ground.UNDECIDED,
+    _FOUND + ", which is not shown to exceed {enough:g}",
+    MORE_SCORES,
+    shows=Quantity.RELIABILITY,
 )
 
 
@@ -69,6 +92,7 @@ def ask(benchmark: Benchmark) -> Reply:
     least, caution = options.min_reliability, options.caution_reliability
     if not benchmark.has_items:
         predicted = benchmark.least_predicted
-        return decide_from_totals(predicted, enough=max(least, caution)).filled(predicted=predicted)
+        return decide_from_totals(predicted, enough=max(least, caution)).filled({}, predicted=predicted)
     reply = decide_reliable(reliability, least=least, caution=caution, ability_range=benchmark.ability_range)
-    return reply.filled(reliability=stated(reliability), enough=max(least, caution))
+    readings = {Quantity.RELIABILITY: Reading(reliability, max(least, caution))}
+    return reply.filled(readings, reliability=stated(reliability), enough=max(least, caution))

@@ -1,11 +1,11 @@
 """What the questions of a card share: the benchmark that they ask about, and the form of a reply."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,13 +18,16 @@ from benchvalid.audits.validity.inquiry import Inquiry
 from benchvalid.audits.validity.panel import CORRELATION, Panel
 from benchvalid.audits.validity.redundancy import RedundancyRow
 from benchvalid.audits.validity.reliability import reliability_interval
+from benchvalid.audits.validity.reversing import about_reversing
 from benchvalid.audits.validity.specificity import Grouping, SpecificityRow
 from benchvalid.core import vocabulary
 from benchvalid.core.findings import Outcome
 from benchvalid.core.labels import BenchmarkLabel
-from benchvalid.core.layout import Cell
+from benchvalid.core.layout import Cell, Picture
 from benchvalid.core.tables import Evidence, TableRow, Typed
+from benchvalid.core.text import Interval
 from benchvalid.core.vocabulary import Decision, Tone
+from benchvalid.report.answers import span
 from benchvalid.stats.arrays import Floats
 from benchvalid.stats.resample import Estimate
 
@@ -52,6 +55,30 @@ class Doubt(StrEnum):
     """Its own direction is a guess, and the answer would change with it."""
 
 
+class Quantity(StrEnum):
+    """The number that an answer rests on."""
+
+    RELIABILITY = "split-half reliability"
+    BEST_SCORE = "best score"
+    WITH_PEERS = "correlation with its peers"
+    BEYOND_STRENGTH = "correlation beyond overall strength"
+    WITH_CAPABILITY = "correlation with general capability"
+    WITH_READABLE = "correlation with readable replies"
+    SHARED_BY_FORMAT = "variance shared by its format"
+    UNIQUE_SHARE = "unique share"
+
+    @property
+    def is_correlation(self) -> bool:
+        return self in (self.WITH_PEERS, self.BEYOND_STRENGTH, self.WITH_CAPABILITY, self.WITH_READABLE)
+
+
+class Reading(NamedTuple):
+    """A quantity's value for one benchmark."""
+
+    value: Estimate = Estimate()
+    cut_off: float | None = None
+
+
 _DOUBTS = {
     Doubt.NARROW_RANGE: "its models are so alike that this proves little; " + MORE_SCORES,
     Doubt.FRAGILE: "the alert behind this hangs on one benchmark or a guessed direction",
@@ -74,6 +101,25 @@ class CardRow(TableRow, table="cards"):
     """What the answer rests on."""
     doubt: Doubt | None
     """What held the answer back from `good` or `problem`."""
+    quantity: Quantity | None = None
+    """What the first number in `detail` is."""
+    estimate: float | None = None
+    """That number. A share runs from 0 to 1."""
+    low: float | None = None
+    """The low end of its 95% interval."""
+    high: float | None = None
+    """The high end of its 95% interval."""
+    cut_off: float | None = None
+    """What it is held against. For the best score, this is the best possible one."""
+
+    def as_picture(self) -> Picture | None:
+        if self.quantity is None or self.estimate is None:
+            return None
+        if self.quantity in (Quantity.SHARED_BY_FORMAT, Quantity.UNIQUE_SHARE):
+            return Picture(Interval.of(self, scale=100), 0, 100, digits=0, of=self.quantity, unit="%")
+        low, high = (-1, 1) if self.quantity.is_correlation else span([self], 0, 1, self.cut_off or 0)
+        digits = digits_of_best(self.estimate) if self.quantity is Quantity.BEST_SCORE else 2
+        return Picture(Interval.of(self), low, high, digits, self.cut_off, of=self.quantity)
 
     def as_cell(self) -> Cell:
         words = self.status.words
@@ -96,7 +142,12 @@ class Reply:
     """The benchmark's verdict in a few words, if this reply decides it."""
     if_doubted: str = ""
     """The headline of a problem that is held to a caution."""
+    shows: Quantity | None = None
+    """What the first number in its sentence is, which the benchmark's row draws."""
+    then: str = ""
+    """What to do about the benchmarks `{names}`, if it is their problem. The first screen leads with this."""
     doubt: Doubt | None = None
+    reading: Reading = Reading()
 
     def doubted(self, doubt: Doubt | None) -> "Reply":
         return replace(self, status=CardStatus.CAUTION, doubt=doubt) if doubt else self
@@ -110,17 +161,24 @@ class Reply:
     def as_caution(self) -> "Reply":
         return replace(self, status=CardStatus.CAUTION)
 
-    def filled(self, **facts: object) -> "Reply":
-        return replace(self, sentence=self.sentence.format_map(facts), advice=self.advice.format_map(facts))
+    def filled(self, readings: Mapping[Quantity, Reading], **facts: object) -> "Reply":
+        sentence, advice = self.sentence.format_map(facts), self.advice.format_map(facts)
+        return replace(
+            self, sentence=sentence, advice=advice, reading=readings[self.shows] if self.shows else Reading()
+        )
 
-    def as_row(self, benchmark: str, question: Question) -> CardRow:
+    def as_row(self, label: BenchmarkLabel, question: Question) -> CardRow:
+        is_reversed = not label.higher_is_better and self.shows and self.shows.is_correlation
         return CardRow(
-            benchmark=benchmark,
+            benchmark=label.benchmark,
             question=question,
             status=self.status,
-            detail=self.detail,
+            detail=f"{self.detail} {about_reversing([label.benchmark])}" if is_reversed else self.detail,
             ground=self.ground,
             doubt=self.doubt,
+            quantity=self.shows,
+            **self.reading.value.fields(),
+            cut_off=self.reading.cut_off,
         )
 
     @property
@@ -128,6 +186,10 @@ class Reply:
         if self.doubt:
             return f"{self.sentence}, but {_DOUBTS[self.doubt]}."
         return f"{self.sentence}; {self.advice}." if self.advice else f"{self.sentence}."
+
+
+def digits_of_best(score: float) -> int:
+    return 1 if abs(score) > 1 else 3
 
 
 def decide_wide(value: Estimate) -> bool:
@@ -205,6 +267,7 @@ class Benchmark:
         """The share of its variance that the other benchmarks are shown to predict, which cannot be its own noise.
 
         It is NaN where a copy or another edition of it is among them, since those share its items.
+        Benchmarks that share items in any other way would overstate it.
         """
         made_from = self.audited.inquiry.screening.made_from
         is_copied = self.name in set(made_from).union(*made_from.values())

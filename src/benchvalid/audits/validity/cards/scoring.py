@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from benchvalid.audits.validity.benchmarks import Ground, Screen
-from benchvalid.audits.validity.cards.reply import Benchmark, CardStatus, Reply
-from benchvalid.audits.validity.common import estimate_of, or_nan, percent
+from benchvalid.audits.validity.cards.reply import Benchmark, CardStatus, Quantity, Reading, Reply
+from benchvalid.audits.validity.common import estimate_of, or_nan
 from benchvalid.audits.validity.method import JUDGE_EFFECT
 from benchvalid.audits.validity.other_scores import AlternativeRow, Rescoring
 from benchvalid.audits.validity.reliability import OutcomeRow, rank_correlation_interval
@@ -18,7 +18,7 @@ from benchvalid.audits.validity.specificity import (
     decide_specificity,
 )
 from benchvalid.core.labels import JUDGE_FORMAT
-from benchvalid.core.text import stated
+from benchvalid.core.text import percent, stated
 from benchvalid.stats.resample import Estimate
 
 SCORERS_AGREE_ABOVE = 0.9
@@ -32,9 +32,16 @@ FOLLOWS_PARSING = Reply(
     "fix the prompt, token limit or parser",
     headline="Follows unreadable replies",
     if_doubted="May follow unreadable replies",
+    shows=Quantity.WITH_READABLE,
+    then="Fix how the replies to {names} are read: the scores follow the share that could be parsed.",
 )
 FOLLOWS_METHOD = Reply(
-    CardStatus.CAUTION, Ground.FOLLOWS_METHOD, _FOUND, _SECOND_SCORING, headline="May follow its scoring method"
+    CardStatus.CAUTION,
+    Ground.FOLLOWS_METHOD,
+    _FOUND,
+    _SECOND_SCORING,
+    headline="May follow its scoring method",
+    shows=Quantity.SHARED_BY_FORMAT,
 )
 FOLLOWS_REFUSAL = Reply(
     CardStatus.CAUTION,
@@ -64,7 +71,12 @@ FOLLOWS_JUDGE = Reply(
     _SECOND_SCORING,
     headline="May follow its judge",
 )
-FREE_OF_FORMAT = Reply(CardStatus.GOOD, Ground.FREE_OF_FORMAT, _FOUND + ", so the format leaves little mark")
+FREE_OF_FORMAT = Reply(
+    CardStatus.GOOD,
+    Ground.FREE_OF_FORMAT,
+    _FOUND + ", so the format leaves little mark",
+    shows=Quantity.SHARED_BY_FORMAT,
+)
 SCORERS_AGREE = Reply(
     CardStatus.GOOD, Ground.SCORERS_AGREE, "Another scoring ranks the models alike, at {between_scorers}"
 )
@@ -73,7 +85,7 @@ NO_CONTRAST = Reply(
     CardStatus.UNKNOWN, Ground.NO_CONTRAST, "Its format was not tested apart from its concept", _SECOND_SCORING
 )
 FILLS_THE_GRID = replace(NO_CONTRAST, sentence="Its format fills the grid, so an effect would pass for ability")
-UNDECIDED = Reply(CardStatus.UNKNOWN, Ground.UNDECIDED, _FOUND, _SECOND_SCORING)
+UNDECIDED = Reply(CardStatus.UNKNOWN, Ground.UNDECIDED, _FOUND, _SECOND_SCORING, shows=Quantity.SHARED_BY_FORMAT)
 
 
 class MethodFacts(NamedTuple):
@@ -129,6 +141,10 @@ def ask(benchmark: Benchmark) -> Reply | None:
     if not row.kept and reply.status is CardStatus.UNKNOWN:
         return None
     return reply.filled(
+        {
+            Quantity.SHARED_BY_FORMAT: Reading(facts.shared_by_format),
+            Quantity.WITH_READABLE: Reading(facts.with_parse_rate, 0),
+        },
         format=row.format,
         share=percent(facts.shared_by_format),
         with_parse_rate=stated(facts.with_parse_rate),

@@ -1,0 +1,59 @@
+"""Where each "See the evidence" link lands: on the row that a finding rests on."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.layout import Section, Table
+from benchvalid.core.tables import grouped
+
+
+def link_to_rows(findings: Iterable[Finding], sections: Sequence[Section]) -> dict[Finding, str]:
+    """The anchor of each finding that has a row on the page. The tables are told which of their rows these are."""
+    listings = [
+        _Listing(table, f"row-{number}-{place}")
+        for number, section in enumerate(sections, 1)
+        for place, table in enumerate(section.tables, 1)
+    ]
+    by_source = grouped(listings, lambda listing: listing.table.source)
+    anchors = {}
+    for finding in filter(lambda finding: finding.evidence, findings):
+        matches = [match for listing in by_source.get(finding.evidence, ()) for match in listing.matches(finding)]
+        if matches:
+            closest = max(matches, key=lambda match: (match.is_exact, match.names_shared))
+            anchors[finding] = closest.table.anchors.setdefault(closest.place, closest.anchor)
+    return anchors
+
+
+class _Match(NamedTuple):
+    table: Table
+    place: int
+    anchor: str
+    is_exact: bool
+    names_shared: int
+
+
+class _Listing:
+    """One table on the page."""
+
+    def __init__(self, table: Table, anchor: str) -> None:
+        self.table = table
+        self._anchor = anchor
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, names in enumerate(self.table.names):
+            for name in set(names):
+                places[name].append(place)
+        return places
+
+    def matches(self, finding: Finding) -> Iterator[_Match]:
+        """The rows that share a name with a finding. Those of its first name come first, since it leads with that."""
+        names = dict.fromkeys(finding.row or finding.subjects)
+        shared = Counter(place for name in names for place in self._places.get(name, ()))
+        for place, size in shared.items():
+            is_exact = tuple(self.table.names[place]) == finding.row
+            yield _Match(self.table, place, f"{self._anchor}-{place + 1}", is_exact, size)
