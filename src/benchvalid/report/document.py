@@ -12,6 +12,7 @@ from benchvalid.core.findings import Finding
 from benchvalid.core.layout import NARROW, Page, Spec
 from benchvalid.core.record import Record
 from benchvalid.core.text import printable
+from benchvalid.report.cards import shown_and_folded
 from benchvalid.report.drawer import DrawingError, as_svg
 from benchvalid.report.lookup import Lookup, relative_link
 from benchvalid.report.pictures import placed, shared_axis
@@ -54,6 +55,7 @@ def render_page(page: Page, record: Record) -> Rendered:
         page=page,
         sections=sections,
         lookup=Lookup(page.answer.subjects if page.answer else (), record.findings, sections),
+        shown_and_folded=shown_and_folded,
         placed=placed,
         shared_axis=shared_axis,
         home=relative_link(record.settings.get("home")),

@@ -17,6 +17,7 @@ class Placed:
     at: Interval
     rule: float | None
     numbers: str
+    of: str
     axis: str
 
 
@@ -28,6 +29,7 @@ def placed(picture: Picture | None) -> Placed | None:
         Interval(*(_pixel(value, picture) for value in picture.value)),
         _pixel(picture.rule, picture),
         stated(picture.value, picture.digits, unit=picture.unit),
+        picture.of,
         _axis(picture),
     )
 

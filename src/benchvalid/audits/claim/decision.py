@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from benchvalid.audits.claim.case import Dossier
 from benchvalid.audits.claim.lock import ClaimSettings
+from benchvalid.audits.claim.points import Reason
 from benchvalid.audits.claim.verdict import REFUTED, UNDECIDED, ClaimRow, Verdict
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Effect, Finding, Outcome
@@ -12,6 +13,7 @@ from benchvalid.core.layout import Answer, Cell, Subject
 from benchvalid.core.options.packet import Packet
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, TableRow
+from benchvalid.core.text import stated
 from benchvalid.report.answers import attention_first, picture
 
 
@@ -28,6 +30,11 @@ class DecisionRow(TableRow, table="decision"):
     """The choice among several candidates, in words."""
 
 
+_STATE_ANOTHER_SCORE = (
+    *(Reason.TRANSPORT_REFUTED, Reason.TRANSPORT_UNDECIDABLE, Reason.MINIMUM_FAILED, Reason.MINIMUM_UNDECIDED),
+    *(Reason.CONTROL_FAILED, Reason.UNPREDICTED_CONTROL_FAILED, Reason.CONTROL_UNDECIDED, Reason.UNDER_BAR),
+)
+"""A row with one of these reasons has a number of its own, so a marker for another would mislead."""
 _SAID = "What the packet said to do if the claim is "
 IF_SUPPORTED = Outcome("decision", "result", "Decision: {row.decision}", "{row.advice}", meaning=_SAID + "supported.")
 IF_REFUTED = replace(IF_SUPPORTED, meaning=_SAID + "refuted.", effect=Effect.FAILS)
@@ -76,12 +83,12 @@ def _decision_row(packet: Packet, claims: Sequence[ClaimRow]) -> DecisionRow:
 
 
 def _advice(best: ClaimRow, claims: Sequence[ClaimRow]) -> str:
-    advice = f"Choose {best.model}: of those that pass it has the best lowest score, {best.estimate:.1f}"
-    # Of equal headlines, `max` keeps the first.
+    advice = f"Choose {best.model}: of those that pass it does best on its worst task family, at {best.estimate:.1f}"
+    # Of equal usual scores, `max` keeps the first.
     leader = max([best, *claims], key=lambda claim: claim.canonical or 0)
     if leader is best:
         return f"{advice}."
-    return f"{advice}, though {leader.model} has the higher headline."
+    return f"{advice}, though {leader.model} has the higher usual score."
 
 
 def answer(record: Record) -> Answer:
@@ -91,7 +98,7 @@ def answer(record: Record) -> Answer:
     floor = settings.thresholds.floor
     subjects = attention_first(_subject(claim, floor) for claim in record.rows_of(ClaimRow))
     advice = f"The claim is {decision.verdict.words}, and for that your packet says: {decision.decision}"
-    pictured = "Lowest score in points"
+    pictured = "Lowest score on its worst task family"
     if floor is not None:
         pictured += f", against the floor of {floor:g}"
     unknown = []
@@ -104,7 +111,9 @@ def answer(record: Record) -> Answer:
 def _subject(claim: ClaimRow, floor: float | None) -> Subject:
     reason = "The evidence bears out the claim, as tested." if claim.verdict is Verdict.SUPPORTED else claim.why
     card = [("What may be said", Cell(claim.sentence)), ("Next test", Cell(claim.next_test))]
-    drawing = picture(claim, 0, 100, digits=1, rule=floor)
+    if claim.estimate is not None:
+        card.append(("On its worst task family", Cell(stated(claim, 1), "Its lowest score there.")))
+    drawing = None if claim.reason in _STATE_ANOTHER_SCORE else picture(claim, 0, 100, digits=1, rule=floor)
     codes = [REFUTED.code, UNDECIDED.code]
     return Subject(claim.model, claim.verdict.words, claim.verdict.tone, reason, drawing, card=card, codes=codes)
 

@@ -145,19 +145,20 @@ def _minimums(case: Case) -> Iterator[Point]:
 def _transport(case: Case, audit: TransportAudit, pooled: VerdictRow) -> Point:
     tasks = audit.declared_tasks
     reason = decide_transport(pooled.verdict, [row.verdict for row in tasks], only_declared=audit.only_declared_tasks)
+    together = " on the task families together" if len(tasks) > 1 else ""
     match reason:
         case Reason.TRANSPORT_REFUTED:
-            return Point(reason, f"Transport is refuted: {pooled.reason}.", _NARROW_THE_CLAIM)
+            return Point(reason, f"Transport is refuted{together}: {pooled.reason}.", _NARROW_THE_CLAIM)
         case Reason.TASK_REFUTED:
             refuted = listing(row.task for row in tasks if row.verdict is Transport.REFUTED)
             return Point.alerting(reason, TASK_REFUTED.about(case.name, PointRow, tasks=refuted))
         case Reason.TRANSPORT_SUPPORTED:
-            return Point(reason, f"Transport is supported: {pooled.reason}.")
+            return Point(reason, f"Transport is supported{together}: {pooled.reason}.")
         case Reason.TRANSPORT_UNDECIDABLE:
             remedy = "Mend that, and run the audit again."
             if pooled.families_needed:
                 remedy = f"Run the audit on about {pooled.families_needed:,} item families."
-            return Point(reason, f"Transport is undecided: {pooled.reason}.", remedy)
+            return Point(reason, f"Transport is undecided{together}: {pooled.reason}.", remedy)
         case Reason.OWN_TASKS_SUPPORTED:
             return Point(reason, f"Transport is supported on {listing(row.task for row in tasks)}.")
     return Point(reason, "Transport is not shown on the packet's own task families.", "Add item families to them.")

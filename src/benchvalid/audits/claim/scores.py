@@ -20,7 +20,7 @@ from benchvalid.core.text import Interval, listing
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.listings import declared_columns, listed
 
-_CELLS = {"A": "A: canonical", "B": "B: interface changed", "C": "C: shortcut blocked", "D": "D: both"}
+_CELLS = {"A": "A: usual", "B": "B: interface changed", "C": "C: shortcut blocked", "D": "D: both"}
 _MOST_MARKS = 40
 _BAR_STATUS = {None: MinimumStatus.MET, Reason.UNDER_BAR: MinimumStatus.FAILED}
 
@@ -67,7 +67,7 @@ class FloorRow(TableRow, table="floors"):
     """The candidate."""
     task: Annotated[str, Header("Task family")]
     """The task family."""
-    canonical: Annotated[float | None, Header("Headline")]
+    canonical: Annotated[float | None, Header("Usual score")]
     """The headline score, in points out of 100."""
     estimate: Annotated[float | None, Header("Lowest score")]
     """The lowest score with the shortcut blocked, in points. For an acceptance test, the score."""

@@ -105,10 +105,11 @@ def _subject(row: GapRow, reach: float) -> Subject:
 
 def _reason(row: GapRow) -> str:
     clauses = []
+    if row.estimate is not None:
+        clauses.append(f"it moves by {number(row.estimate, row.digits, signed=True)}{' points' * row.in_points}")
     if row.baseline is not None and row.candidate is not None:
-        clauses.append(f"from {number(row.baseline, row.digits)} to {number(row.candidate, row.digits)}")
-    elif row.estimate is not None:
-        clauses.append(f"by {number(row.estimate, row.digits, signed=True)} points")
+        scores = f"from {number(row.baseline, row.digits)} to {number(row.candidate, row.digits)}"
+        clauses = [", ".join([*clauses, scores])]
     if clauses and row.remarks:
         clauses[0] += f" ({row.remarks})"
     if row.obstacle in WHY_UNDECIDED:

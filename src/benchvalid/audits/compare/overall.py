@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from benchvalid.audits.compare.comparison import Comparison, GapVerdict
+from benchvalid.audits.compare.gaps import GapRow
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Effect, Finding, Outcome
 from benchvalid.core.layout import Section
@@ -70,10 +71,10 @@ def run(comparison: Comparison, evidence: Evidence) -> Iterator[Finding]:
     )
     evidence.put(OverallRow, [row])
     if row.benchmarks:
-        yield _OF_VERDICT[row.verdict].about(verdicts.weights, OverallRow, gap=_gap_in_words(row))
+        yield _OF_VERDICT[row.verdict].about(verdicts.weights, row, gap=_gap_in_words(row))
     names = [each.measured.benchmark for each in verdicts.benchmarks]
     if others := [name for name in names if name not in verdicts.weights]:
-        yield NOT_IN_OVERALL.about(others, OverallRow)
+        yield NOT_IN_OVERALL.about(others, GapRow)
 
 
 def in_a_sentence(row: OverallRow) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from benchvalid.audits.exposure.coverage import NEEDS
 from benchvalid.audits.exposure.inflation import INFLATED, reason_for
@@ -43,8 +44,8 @@ def _subject(row: InflationRow, tests: Sequence[InflationRow], scale: tuple[floa
     card = [(each.test.capitalize(), Cell(each.verdict.words, reason_for(each), each.verdict.tone)) for each in tests]
     is_drawn = row.test.can_clear or (row.low or 0) > 0
     drawn = picture(row if is_drawn else None, *scale, digits=1, rule=margin)
-    verdict = row.verdict
-    return Subject(row.model, verdict.words, verdict.tone, reason_for(row), drawn, card=card, codes=[INFLATED.code])
+    subject = Subject(row.model, row.verdict.words, row.verdict.tone, reason_for(row), drawn, card=card)
+    return replace(subject, codes=[INFLATED.code], keywords=list(dict.fromkeys(each.benchmark for each in tests)))
 
 
 def _advice(rows: Sequence[InflationRow], margin: float) -> str:

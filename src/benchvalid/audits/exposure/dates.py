@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,11 @@ from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome, Prominence
 from benchvalid.core.layout import Section
 from benchvalid.core.record import Record
-from benchvalid.core.tables import Evidence, TableRow, grouped
+from benchvalid.core.tables import Evidence, Header, TableRow, grouped
 from benchvalid.core.text import Interval, count, listing
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts.panels import over_time
+from benchvalid.report.listings import saved
 from benchvalid.stats.advantage import FEWEST_ITEMS, Advantages, Scan
 from benchvalid.stats.arrays import Bools, Floats, Ints
 from benchvalid.stats.multiplicity import benjamini_hochberg
@@ -36,15 +37,15 @@ _MOST_FIGURES = 24
 class AdvantageRow(TableRow, table="advantage"):
     """One model's advantage on the items of one period, for each model whose `dates` test has a `p` under 0.05."""
 
-    model: str
+    model: Annotated[str, Header("Model")]
     """The model."""
-    benchmark: str
+    benchmark: Annotated[str, Header("Benchmark")]
     """The benchmark."""
-    start: date
+    start: Annotated[date, Header("From")]
     """The date of the period's oldest item."""
-    end: date
+    end: Annotated[date, Header("To")]
     """The date of its newest."""
-    estimate: float
+    estimate: Annotated[float, Header("Points above expected")]
     """Its points on those items, less what their difficulty and its results after the cutoff predict."""
     low: float
     """The low end of the 95% interval, from the luck of that period's items alone."""
@@ -207,6 +208,7 @@ def section(record: Record) -> Section:
         "A found cutoff is rough, and the inflation at the best of many cuts tends to be too large. Newer items may "
         "also differ in some way that suits this model less, or its run may have failed on them.",
         figures,
+        folded=[saved(record, AdvantageRow, "Every period", digits=1)],
         evidence=[AdvantageRow.table],
     )
 

@@ -42,7 +42,7 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
     for benchmark, own in grouped(deciding(rows), lambda row: row.benchmark).items():
         flagged = [row for row in own if row.verdict is Verdict.INFLATED]
         for row in flagged:
-            yield INFLATED.about(row.model, InflationRow, row=row, reason=reason_for(row))
+            yield INFLATED.about(row.model, row, row=row, reason=reason_for(row))
         if not flagged:
             cleared = sum(row.verdict is Verdict.NOT_INFLATED for row in own) or "none"
             models = count(len(own), "model")

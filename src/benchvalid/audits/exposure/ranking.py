@@ -9,7 +9,7 @@ from benchvalid.audits.exposure.inquiry import Inquiry
 from benchvalid.audits.exposure.rows import InflationRow, Verdict, deciding
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome, Prominence
-from benchvalid.core.layout import Section
+from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, TableRow, grouped
 from benchvalid.core.text import Interval, listing, number
@@ -73,10 +73,10 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
             leaders = [row.model for row in ranking if row.adjusted_rank == ranking[0].adjusted_rank]
             first = min(row.rank for row in ranking)
             if fallen := [row for row in flagged if row.rank == first and row.model not in leaders]:
-                yield NEW_LEADER.about(name, RankingRow, new=listing(leaders, 3), old=fallen[0])
+                yield NEW_LEADER.about(name, fallen[0], new=listing(leaders, 3), old=fallen[0])
             else:
                 furthest = max(flagged, key=lambda row: row.adjusted_rank - row.rank)
-                yield SAME_LEADER.about(name, RankingRow, fallen=furthest)
+                yield SAME_LEADER.about(name, furthest, fallen=furthest)
     evidence.put(RankingRow, rows)
 
 
@@ -135,9 +135,9 @@ def _columns(row: RankingRow) -> dict[str, Shown]:
         "Benchmark": row.benchmark,
         "Model": row.model,
         "Score": row.score,
-        "Rank": row.rank,
+        "Rank": Cell(f"{row.rank:g}", numeric=True),
         "Score without inflation": Interval.of(row),
-        "Rank without it": row.adjusted_rank,
+        "Rank without it": Cell(f"{row.adjusted_rank:g}", numeric=True),
         "Verdict": row.verdict,
     }
 

@@ -54,7 +54,7 @@ class JudgeAgreementRow(TableRow, table="judge_agreement"):
     """The low end of its 95% interval, which treats each item as one cluster."""
     high: float | None
     """The high end of its 95% interval."""
-    same: Annotated[float, Header("Share agreed")]
+    same: Annotated[float, Header("Agreed", percent=True)]
     """The share of pairs on which they agree, from 0 to 1."""
     verdict: Annotated[AgreementVerdict, Header("Verdict")]
     """Passed if the whole interval is at 0.6 or above, and failed if it is all below."""
@@ -130,7 +130,7 @@ def _finding(rows: Sequence[JudgeAgreementRow]) -> Finding:
     judges = sorted({judge for row in rows for judge in (row.a, row.b)})
     outcome = AGREE if least.verdict is AgreementVerdict.PASSED else MAY_DIFFER
     pairs = count(least.pairs, "pair")
-    return outcome.about(judges, JudgeAgreementRow, overall=overall, row=least, pairs=pairs, kappa=stated(least))
+    return outcome.about(judges, least, overall=overall, row=least, pairs=pairs, kappa=stated(least))
 
 
 def section(record: Record) -> Section:

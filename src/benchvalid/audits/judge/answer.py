@@ -15,17 +15,16 @@ from benchvalid.audits.judge.overall import (
     OverallRow,
     by_judge,
     in_words,
+    rate_behind,
 )
 from benchvalid.audits.judge.pairwise import SOUND_ACCURACY, JudgeRow, Rate
 from benchvalid.audits.judge.scorers import AgreementRow
-from benchvalid.core.layout import Answer, Cell, Subject
+from benchvalid.core.layout import Answer, Cell, Picture, Subject
 from benchvalid.core.record import Record
-from benchvalid.core.text import Interval, listing, stated
+from benchvalid.core.text import Interval, listing, number, percent, stated
 from benchvalid.core.vocabulary import tone_of
 from benchvalid.report.answers import MOST_NAMED, attention_first, picture, span
 
-_PICTURED_RATES = (Rate.ACCURACY, Rate.FIRST_SLOT, Rate.LONGER)
-"""The first of these that was measured is drawn."""
 NONE_IS_SOUND = "Do not rely on any of these judges as it stands: each fails a check."
 _AGREEMENTS = {
     AgreementVerdict.PASSED: "agree",
@@ -52,28 +51,33 @@ def _judge(overall: OverallRow, rates: Mapping[Rate, JudgeRow]) -> Subject:
     reason = in_words(overall.reasons[:1])
     if overall.reasons[0] is JudgeReason.INACCURATE:
         reason = f"It is right {rates[Rate.ACCURACY].estimate:.0%} of the time, and a judge needs {SOUND_ACCURACY:.0%}."
-    card = [("Why", Cell(in_words(overall.reasons)))]
-    return Subject(overall.judge, overall.verdict.words, overall.verdict.tone, reason, card=card, codes=[FAILS.code])
+    elif overall.reasons[0] is JudgeReason.ACCURATE:
+        reason = f"It is right {rates[Rate.ACCURACY].estimate:.0%} of the time, and no check shows a fault."
+    verdict, card = overall.verdict, [("Why", Cell(in_words(overall.reasons)))]
+    drawn = rate_picture(rate_behind(overall.reasons[:1], rates))
+    return Subject(overall.judge, verdict.words, verdict.tone, reason, drawn, card=card, codes=[FAILS.code])
+
+
+def rate_picture(row: JudgeRow | None) -> Picture | None:
+    if row is None:
+        return None
+    name = RATE_NAMES[row.statistic].lower()
+    return Picture(Interval.of(row, scale=100), 0, 100, 0, CUT_OFFS.get(row.statistic), of=name, unit="%")
 
 
 def about_judges(judges: Sequence[Subject], rates: Mapping[str, Mapping[Rate, JudgeRow]], advice: str) -> Answer:
-    """Gives each judge a picture of one rate, and every rate on its card."""
-    measured = {rate for own in rates.values() for rate in own}
-    drawn = next((rate for rate in _PICTURED_RATES if rate in measured), Rate.UNPARSED)
+    """Puts every rate on its judge's card."""
     subjects = []
     for judge in judges:
-        own = rates[judge.name]
-        drawing = None
-        if drawn in own:
-            drawing = picture(Interval.of(own[drawn], scale=100), 0, 100, digits=1, rule=CUT_OFFS.get(drawn))
-        card = [*judge.card, *((RATE_NAMES[rate], _rate_cell(row)) for rate, row in own.items())]
-        subjects.append(replace(judge, picture=drawing, card=card))
-    unknown = [] if Rate.ACCURACY in measured else ["No right verdicts were given, so accuracy was not tested."]
-    return Answer(advice, "judge", attention_first(subjects), f"{RATE_NAMES[drawn]}, percent", unknown)
+        cells = [(RATE_NAMES[rate], _rate_cell(row)) for rate, row in rates[judge.name].items()]
+        subjects.append(replace(judge, card=[*judge.card, *cells]))
+    has_gold = any(Rate.ACCURACY in own for own in rates.values())
+    unknown = [] if has_gold else ["No right verdicts were given, so accuracy was not tested."]
+    return Answer(advice, "judge", attention_first(subjects), "The rate behind the verdict", unknown)
 
 
 def _rate_cell(row: JudgeRow) -> Cell:
-    return Cell(stated(row, 1, scale=100, unit="%"), row.verdict or "", tone_of(row.verdict))
+    return Cell(percent(row), row.verdict or "", tone_of(row.verdict))
 
 
 def _pairwise_advice(verdicts: Sequence[OverallRow]) -> str:
@@ -98,8 +102,10 @@ def _scorers_answer(record: Record) -> Answer:
             f"{row.a} with {row.b}",
             _AGREEMENTS[row.verdict],
             tone_of(row.verdict),
-            f"They agree on {row.same:.0%} of {row.items:,} replies.",
+            f"Their agreement beyond chance is {stated(row)}.",
             picture(row, low, high, rule=SOUND_KAPPA),
+            card=[("Same score", Cell(f"{row.same:.0%} of {row.items:,} replies"))],
+            parts=[row.a, row.b],
         )
         for row in rows
     ]
@@ -121,8 +127,13 @@ def _corrected_answer(record: Record) -> Answer:
     for row in sorted(rows, key=lambda row: (row.benchmark, row.scorer, -(row.estimate or 0))):
         name = f"{row.model} on {row.benchmark}, by {row.scorer}" if several_boards else row.model
         verdict, tone = ("corrected", "good") if row.status is LabelStatus.USABLE else (row.status.words, "open")
-        reason = f"The judge's own mean is {row.judged:.2f}, and {row.labelled:,} of {row.items:,} items are labelled."
-        subjects.append(Subject(name, verdict, tone, reason, picture(row, low, high)))
+        labelled = f"{row.labelled:,} of {row.items:,} items"
+        card = [("The judge's own mean", Cell(number(row.judged))), ("Labelled", Cell(labelled))]
+        reason = f"Only {labelled} are labelled."
+        if row.estimate is not None:
+            reason = f"With the judge's error taken out, it scores {stated(row)}."
+        parts = [row.model, row.benchmark, row.scorer]
+        subjects.append(Subject(name, verdict, tone, reason, picture(row, low, high), card=card, parts=parts))
     advice = "Report the corrected scores with their intervals, in place of the judge's own means."
     if any(row.status is not LabelStatus.USABLE for row in rows):
         sample = record.rows_of(SampleRow, 1)

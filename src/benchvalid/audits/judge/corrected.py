@@ -227,9 +227,7 @@ def _score_findings(rows: Sequence[CorrectedRow], gold: str) -> Iterator[Finding
         scores = listing(
             f"{row.model} {stated(row)} (judged {number(row.judged)}; {count(row.labelled, 'label')})" for row in models
         )
-        yield SCORES.about(
-            (scorer, benchmark), CorrectedRow, benchmark=benchmark, scorer=scorer, gold=gold, scores=scores
-        )
+        yield SCORES.about((scorer, benchmark), models[0], benchmark=benchmark, scorer=scorer, gold=gold, scores=scores)
 
 
 def _label_findings(rows: Sequence[CorrectedRow], remedy: str) -> Iterator[Finding]:
@@ -237,7 +235,7 @@ def _label_findings(rows: Sequence[CorrectedRow], remedy: str) -> Iterator[Findi
         if affected := [row for row in rows if row.status is status]:
             scores = dict.fromkeys(f"{row.model} on {row.benchmark} ({row.labelled:,} labelled)" for row in affected)
             models = [row.model for row in affected]
-            yield problem.about(models, CorrectedRow, scores=listing(scores, _MOST_NAMED), how_to_label=remedy)
+            yield problem.about(models, affected[0], scores=listing(scores, _MOST_NAMED), how_to_label=remedy)
 
 
 def _unmatched_findings(by_judges: pl.DataFrame, labels: pl.DataFrame) -> Iterator[Finding]:
@@ -340,7 +338,7 @@ def _scores_section(record: Record) -> Section:
         reading,
         "This trusts the gold labels, and holds only if the labelled replies were drawn at random.",
         {"corrected": forest(marks, "Corrected score", rules=[])},
-        folded=[saved(record, CorrectedRow, "Every corrected score", digits=3, flagged=_lacks_labels)],
+        folded=[saved(record, CorrectedRow, "Every corrected score", flagged=_lacks_labels)],
         evidence=[CorrectedRow.table, SampleRow.table],
     )
 

@@ -158,7 +158,7 @@ def findings(gaps: Sequence[CorrectedGapRow]) -> Iterator[Finding]:
     if unpaired := [row for row in gaps if not row.paired and row.verdict is not CorrectedVerdict.UNTESTED]:
         named = dict.fromkeys(f"{row.model} against {row.other} on {row.benchmark}" for row in unpaired)
         models = [model for row in unpaired for model in (row.model, row.other)]
-        yield UNPAIRED.about(models, CorrectedGapRow, pairs=listing(named, _MOST_NAMED))
+        yield UNPAIRED.about(models, unpaired[0], pairs=listing(named, _MOST_NAMED))
 
 
 def _gaps_finding(pairs: Sequence[CorrectedGapRow]) -> Finding:
@@ -166,14 +166,14 @@ def _gaps_finding(pairs: Sequence[CorrectedGapRow]) -> Finding:
     shown = [row for row in pairs if _differs(row)]
     undecided = [row for row in pairs if row.verdict is CorrectedVerdict.UNDECIDED]
     details = ""
+    widest = max(shown or pairs, key=lambda row: abs(row.estimate or 0))
     if shown:
-        widest = max(shown, key=lambda row: abs(row.estimate or 0))
         details += f" The widest of those gaps is {widest.model} minus {widest.other}, {stated(widest, signed=True)}."
     if untested := len(pairs) - len(shown) - len(undecided):
         details += f" {count(untested, 'pair')} had no usable labels on the items compared."
     return GAPS.about(
         (scorer, benchmark),
-        CorrectedGapRow,
+        widest,
         benchmark=benchmark,
         scorer=scorer,
         shown=len(shown),
@@ -215,7 +215,7 @@ def section(record: Record) -> Section:
         reading,
         "The count of further labels takes the estimated gap as true, so it is rough. Higher need not be better.",
         {"corrected-gaps": forest(marks, "Corrected gap")},
-        folded=[saved(record, CorrectedGapRow, "Every corrected gap", digits=3, flagged=_differs)] if rows else [],
+        folded=[saved(record, CorrectedGapRow, "Every corrected gap", flagged=_differs)] if rows else [],
         evidence=[CorrectedGapRow.table],
     )
 

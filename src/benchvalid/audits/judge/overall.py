@@ -1,6 +1,6 @@
 """Can this judge be relied on? One verdict from all of its rates, and the sections that show them."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
 
@@ -15,7 +15,7 @@ from benchvalid.core.tables import Evidence, TableRow
 from benchvalid.core.text import Interval
 from benchvalid.core.vocabulary import Decision, Tone, tone_of
 from benchvalid.report.charts import Mark, forest
-from benchvalid.report.listings import Shown, listed
+from benchvalid.report.listings import Shown, in_percent, listed
 
 
 class Overall(Decision):
@@ -66,6 +66,13 @@ _FAULTS = {
     Rate.LONGER: JudgeReason.LENGTH_BIAS,
     Rate.SELF_PREFERENCE: JudgeReason.SELF_PREFERENCE,
 }
+_RATE_BEHIND = {fault: rate for rate, fault in _FAULTS.items()} | {
+    JudgeReason.PREFERS_LONGER: Rate.LONGER,
+    JudgeReason.ACCURACY_UNDECIDED: Rate.ACCURACY,
+    JudgeReason.ACCURATE: Rate.ACCURACY,
+    JudgeReason.ORDER_UNDECIDED: Rate.FIRST_SLOT,
+    JudgeReason.PARSING_UNDECIDED: Rate.UNPARSED,
+}
 _OPEN = (None, JudgeVerdict.UNDECIDED)
 
 
@@ -115,7 +122,7 @@ _SENTENCES = {
     JudgeReason.POSITION_BIAS: "It favours one position.",
     JudgeReason.FLIPS: "Its verdict often changes with the order.",
     JudgeReason.LENGTH_BIAS: "Its mistakes favour the longer answer.",
-    JudgeReason.SELF_PREFERENCE: "Its mistakes favour its own family.",
+    JudgeReason.SELF_PREFERENCE: "Its mistakes favour its own model family.",
     JudgeReason.PREFERS_LONGER: "It usually picks the longer answer, which may or may not be the better one.",
     JudgeReason.NO_GOLD: "It has not been shown to be accurate, as no right verdicts were given.",
     JudgeReason.ACCURACY_UNDECIDED: f"It has not been shown to be right at least {SOUND_ACCURACY:.0%} of the time.",
@@ -130,7 +137,7 @@ NEXT_STEPS = {
     JudgeReason.POSITION_BIAS: pairwise.POSITION_BIAS.remedy,
     JudgeReason.FLIPS: pairwise.FLIPS.remedy,
     JudgeReason.LENGTH_BIAS: pairwise.LENGTH_BIAS.remedy,
-    JudgeReason.SELF_PREFERENCE: "Use a judge from a family that is not being judged.",
+    JudgeReason.SELF_PREFERENCE: "Use a judge from a model family that is not being judged.",
     JudgeReason.PREFERS_LONGER: _ADD_GOLD,
     JudgeReason.NO_GOLD: _ADD_GOLD,
     JudgeReason.ACCURACY_UNDECIDED: "Give the right winner of more pairs, in the column gold.",
@@ -138,6 +145,12 @@ NEXT_STEPS = {
     JudgeReason.PARSING_UNDECIDED: "Judge more pairs.",
     JudgeReason.ACCURATE: "",
 }
+
+
+def rate_behind(reasons: Sequence[JudgeReason], rates: Mapping[Rate, JudgeRow]) -> JudgeRow | None:
+    """The rate that the gravest reason rests on, if it was measured."""
+    rate = next((_RATE_BEHIND[reason] for reason in reasons if reason in _RATE_BEHIND), None)
+    return rates.get(rate) if rate else None
 
 
 def in_words(reasons: Iterable[JudgeReason]) -> str:
@@ -152,7 +165,8 @@ def run(judged: Judged, evidence: Evidence) -> Iterator[Finding]:
         reasons = decide_reasons({statistic: row.verdict for statistic, row in rates.items()})
         verdict = decide(reasons)
         rows.append(OverallRow(judge=judge, verdict=verdict, reasons=reasons))
-        yield _OF_VERDICT[verdict].about(judge, OverallRow, reasons=in_words(reasons), next_step=NEXT_STEPS[reasons[0]])
+        behind = rate_behind(reasons, rates) or JudgeRow
+        yield _OF_VERDICT[verdict].about(judge, behind, reasons=in_words(reasons), next_step=NEXT_STEPS[reasons[0]])
     evidence.put(OverallRow, rows)
 
 
@@ -212,14 +226,16 @@ def sections(record: Record) -> Iterator[Section]:
     rows = record.rows_of(JudgeRow)
     unparsed = {row.judge: row.estimate for row in rows if row.statistic is Rate.UNPARSED}
     measured = [statistic for statistic in _SECTIONS if any(row.statistic is statistic for row in rows)]
+    every_rate = listed("Every rate", rows, _rate_columns)
+    if not measured:
+        yield Section("How many verdicts could be read?", shown=every_rate, evidence=[JudgeRow.table])
     for statistic in measured:
         marks = [_rate_mark(row, unparsed[row.judge]) for row in rows if row.statistic is statistic]
         rules = [CUT_OFFS[statistic]] if statistic in CUT_OFFS else []
-        figure = forest(marks, "Percent", rules=rules, domain=(0, 100), digits=1)
+        figure = forest(marks, "Percent", rules=rules, domain=(0, 100), digits=0)
         section = Section(*_SECTIONS[statistic], {_FIGURES[statistic]: figure})
         if statistic is measured[0]:
-            table = listed("Every rate", rows, _rate_columns, digits=1)
-            section = replace(section, folded=[table], evidence=[JudgeRow.table, OverallRow.table])
+            section = replace(section, folded=[every_rate], evidence=[JudgeRow.table, OverallRow.table])
         yield section
 
 
@@ -237,8 +253,8 @@ def _rate_columns(row: JudgeRow) -> dict[str, Shown]:
     return {
         "Judge": row.judge,
         "What is counted": RATE_NAMES[row.statistic],
-        "Percent": Interval.of(row, scale=100),
-        "Percent without bias": Interval.of(Interval(row.baseline), scale=100),
+        "Rate": in_percent(Interval.of(row)),
+        "Rate without bias": in_percent(row.baseline),
         "Items": row.items,
         "Verdict": row.verdict,
     }

@@ -334,19 +334,21 @@ _IN_SUMMARY = {Rate.ACCURACY: "accuracy", Rate.UNPARSED: "unparsed", Rate.FIRST_
 
 
 def _findings(judge: str, rows: Sequence[JudgeRow], *, order_known: bool) -> Iterator[Finding]:
+    rates = {row.statistic: row for row in rows}
     percent = {row.statistic: stated(row, 0, scale=100, unit="%") for row in rows}
     faults = {row.statistic: row for row in rows if row.verdict in FAULTY}
     if Rate.FIRST_SLOT in faults or Rate.FLIP in faults:
         habit = POSITION_BIAS if Rate.FIRST_SLOT in percent else FLIPS
-        yield habit.about(judge, JudgeRow, first=percent.get(Rate.FIRST_SLOT), flips=percent[Rate.FLIP])
+        shown = rates.get(Rate.FIRST_SLOT, rates[Rate.FLIP])
+        yield habit.about(judge, shown, first=percent.get(Rate.FIRST_SLOT), flips=percent[Rate.FLIP])
     if any(row.verdict is JudgeVerdict.CAUTION for row in rows):
-        yield PREFERS_LONGER.about(judge, JudgeRow, rate=percent[Rate.LONGER])
+        yield PREFERS_LONGER.about(judge, rates[Rate.LONGER], rate=percent[Rate.LONGER])
     others = {Rate.LONGER: LENGTH_BIAS, Rate.SELF_PREFERENCE: SELF_PREFERENCE, Rate.UNPARSED: UNPARSED}
     for rate, fault in others.items():
         if rate in faults:
-            yield fault.about(judge, JudgeRow, rate=percent[rate], baseline=faults[rate].baseline)
+            yield fault.about(judge, faults[rate], rate=percent[rate], baseline=faults[rate].baseline)
     summary = ", ".join(f"{words} {percent[rate]}" for rate, words in _IN_SUMMARY.items() if rate in percent)
-    yield SUMMARY.about(judge, JudgeRow, rates=summary)
+    yield SUMMARY.about(judge, next(rates[rate] for rate in _IN_SUMMARY if rate in rates), rates=summary)
     if not order_known:
         yield ORDER_NOT_RECORDED.about(judge, JudgeRow)
     elif Rate.FLIP not in percent:

@@ -1,6 +1,6 @@
 """Do scorers agree on the same replies, and what does swapping them do to scores and ranks?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Annotated
@@ -20,11 +20,11 @@ from benchvalid.audits.judge.judged import REPLY, TIE_DIGITS, Judged
 from benchvalid.core import works
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
-from benchvalid.core.layout import Section
+from benchvalid.core.layout import Cell, Section
 from benchvalid.core.metric import Scale
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, Header, TableRow
-from benchvalid.core.text import Interval, count, number, stated, stated_difference
+from benchvalid.core.text import Interval, count, number, stated
 from benchvalid.core.vocabulary import Decision
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
@@ -61,7 +61,7 @@ class AgreementRow(TableRow, table="agreement"):
     """The low end of its 95% interval, which treats each item as one cluster."""
     high: float | None
     """The high end of its 95% interval."""
-    same: Annotated[float, Header("Share agreed")]
+    same: Annotated[float, Header("Agreed", percent=True)]
     """The share of replies on which they agree, from 0 to 1."""
     cut: Annotated[float | None, Header("Counted as high from")]
     """The score from which a graded score counts as high. Null if the scores were compared as they are, which is
@@ -122,6 +122,12 @@ class SwapRow(TableRow, table="swaps"):
     """The two-sided p-value for any change, after Holm's correction over the benchmark's models."""
     verdict: SwapVerdict | None = None
     """Changed if `p_holm` is below 0.05. Null in a result of schema 1."""
+    is_share: bool | None = None
+    """Whether the scores run from 0 to 1, so that sentences give the change in points."""
+
+    @property
+    def change(self) -> str:
+        return stated(self, 1, signed=True, scale=100, unit=" points") if self.is_share else stated(self, signed=True)
 
 
 AGREE = Outcome(
@@ -180,7 +186,7 @@ def run(judged: Judged, evidence: Evidence) -> Iterator[Finding]:
         agreements.append(agreement)
         swaps += swaps_of_pair
         yield _agreement_finding(agreement)
-        yield _swap_finding(swaps_of_pair, scales)
+        yield _swap_finding(swaps_of_pair)
     evidence.put(AgreementRow, agreements)
     if swaps:
         evidence.put(SwapRow, swaps)
@@ -273,6 +279,7 @@ def _swaps(a: str, b: str, both: pl.DataFrame, scale: Scale) -> Iterator[SwapRow
             **changes[place].interval.fields(),
             p_holm=adjusted[place],
             verdict=decide_swap(adjusted[place]),
+            is_share=scale.is_share,
         )
 
 
@@ -293,20 +300,20 @@ def _agreement_finding(row: AgreementRow) -> Finding:
             f"graded {replies}: weighted kappa is {stated(row)}, and the rank correlation is {number(row.spearman)}. "
             f"Their means are {number(row.mean_a)} and {number(row.mean_b)}, an offset of {offset}"
         )
-    return _OF_VERDICT[row.verdict].about((row.a, row.b), AgreementRow, a=row.a, b=row.b, agreement=agreement)
+    return _OF_VERDICT[row.verdict].about((row.a, row.b), row, a=row.a, b=row.b, agreement=agreement)
 
 
-def _swap_finding(swaps: Sequence[SwapRow], scales: Mapping[str, Scale]) -> Finding:
-    """From all rows of one pair of scorers. `scales` is by benchmark."""
+def _swap_finding(swaps: Sequence[SwapRow]) -> Finding:
+    """From all rows of one pair of scorers."""
     largest = max(swaps, key=lambda swap: abs(swap.estimate))
     changed_scores = sum(swap.verdict is SwapVerdict.CHANGED for swap in swaps)
     changed_ranks = sum(swap.rank_a != swap.rank_b for swap in swaps)
     return decide_swaps(changed_scores, changed_ranks).about(
         (largest.a, largest.b),
-        SwapRow,
+        largest,
         a=largest.a,
         b=largest.b,
-        size=stated_difference(largest, scales[largest.benchmark], signed=True),
+        size=largest.change,
         model=largest.model,
         benchmark=largest.benchmark,
         changed=changed_ranks,
@@ -349,6 +356,7 @@ def _disagree(row: AgreementRow) -> bool:
 def _grades(row: AgreementRow) -> dict[str, Shown]:
     return {
         "Scorers": f"{row.a}, then {row.b}",
+        "Weighted kappa": Interval.of(row),
         "Rank correlation": row.spearman,
         "First mean": row.mean_a,
         "Second mean": row.mean_b,
@@ -372,7 +380,7 @@ def _swaps_section(record: Record) -> Section:
 def _swap_mark(row: SwapRow) -> Mark:
     label = f"{short(row.model, 20)} on {short(row.benchmark, 16)}"
     note = "" if row.rank_a == row.rank_b else f"rank {row.rank_a:g} to {row.rank_b:g}"
-    return Mark(label, row, note, group=f"{short(row.a, 18)} → {short(row.b, 18)}")
+    return Mark(label, row, note, group=f"{short(row.a, 18)} → {short(row.b, 18)}", numbers=row.change)
 
 
 def _is_changed(row: SwapRow) -> bool:
@@ -386,7 +394,7 @@ def _swap_columns(row: SwapRow) -> dict[str, Shown]:
         "Model": row.model,
         "Score before": row.score_a,
         "Score after": row.score_b,
-        "Change": Interval.of(row),
+        "Change": Cell(row.change, numeric=True),
         "Rank": f"{row.rank_a:g} to {row.rank_b:g}",
         "p (Holm)": PValue(row.p_holm),
         "Verdict": row.verdict,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from benchvalid.audits.judge.answer import NONE_IS_SOUND, about_judges
+from benchvalid.audits.judge.answer import NONE_IS_SOUND, about_judges, rate_picture
 from benchvalid.audits.judge.overall import by_judge
 from benchvalid.audits.judge.pairwise import FAULTY, JudgeRow, Rate, decide_accuracy
 from benchvalid.core.layout import Subject
@@ -43,9 +43,11 @@ def _with_accuracy_verdict(row: JudgeRow) -> JudgeRow:
 
 def _judge(name: str, rates: Mapping[Rate, JudgeRow]) -> Subject:
     """It cannot pass, since not every bias was tested."""
-    if faults := [_CHECKS[rate] for rate, row in rates.items() if row.verdict in FAULTY]:
-        return Subject(name, "fails a check", "bad", f"It fails on {listing(faults)}.")
-    return Subject(name, "no fault shown", "open", "This result holds no overall verdict.")
+    if faults := [rate for rate, row in rates.items() if row.verdict in FAULTY]:
+        reason = f"It fails on {listing(_CHECKS[rate] for rate in faults)}."
+        return Subject(name, "fails a check", "bad", reason, rate_picture(rates[faults[0]]))
+    drawn = rate_picture(rates.get(Rate.ACCURACY))
+    return Subject(name, "no fault shown", "open", "This result holds no overall verdict.", drawn)
 
 
 def _advice(subjects: Sequence[Subject]) -> str:

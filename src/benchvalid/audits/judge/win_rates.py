@@ -130,7 +130,7 @@ def _finding(rows: Sequence[WinRateRow]) -> Finding:
         sentences = [sentences[0], f"The winner is clear in {len(rows) - undecided:,} of {len(rows):,} win rates."]
     outcome = SOME_UNDECIDED if undecided else CLEAR
     judges = sorted({row.judge for row in rows})
-    return outcome.about(judges, WinRateRow, rates=" ".join(sentences))
+    return outcome.about(judges, most_judged[0], rates=" ".join(sentences))
 
 
 def section(record: Record) -> Section:

@@ -93,7 +93,8 @@ def _subject(name: str, benchmark: _Benchmark) -> Subject:
     ]
     if benchmark.unlike_settings:
         card.append(("Settings that differ", Cell(listing(dict.fromkeys(benchmark.unlike_settings)))))
-    return replace(_standing(name, benchmark), card=card)
+    models = dict.fromkeys([*(row.model for row in benchmark.runs), *(row.model for row in benchmark.scores)])
+    return replace(_standing(name, benchmark), card=card, keywords=list(models))
 
 
 def _standing(name: str, benchmark: _Benchmark) -> Subject:

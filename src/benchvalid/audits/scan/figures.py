@@ -200,15 +200,15 @@ def metric_findings(rows: Sequence[MetricRow]) -> Iterator[Finding]:
         first = min(contradicted, key=lambda row: not row.main)
         more = f" In all, {len(contradicted):,} standard errors are contradicted." if len(contradicted) > 1 else ""
         facts = _comparison(first, first.reported_stderr, first.stderr)
-        yield STDERR_DIFFERS.about((row.benchmark for row in contradicted), MetricRow, more=more, **facts)
+        yield STDERR_DIFFERS.about((row.benchmark for row in contradicted), first, more=more, **facts)
     for row in rows:
         if row.check is FigureCheck.DIFFERS:
-            yield HEADLINE_DIFFERS.about(row.benchmark, MetricRow, **_comparison(row, row.reported, row.score))
+            yield HEADLINE_DIFFERS.about(row.benchmark, row, **_comparison(row, row.reported, row.score))
     if partial := [row for row in rows if row.reason is CheckReason.PARTIAL_SAMPLES]:
         first = partial[0]
         yield PARTIAL_SAMPLES.about(
             (row.benchmark for row in partial),
-            MetricRow,
+            first,
             subject=first.benchmark,
             runs=count(len({(row.model, row.benchmark) for row in partial}), "run"),
             model=first.model,

@@ -10,7 +10,7 @@ from benchvalid.audits.exposure.pattern import decide_testable
 from benchvalid.audits.exposure.rows import Method
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome, Prominence
-from benchvalid.core.layout import Cell, Section, Table
+from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.runs import FileRow
 from benchvalid.core.scores import Grid
@@ -18,6 +18,7 @@ from benchvalid.core.tables import Evidence, TableRow
 from benchvalid.core.text import count, listing
 from benchvalid.readers.catalogue.twins import known_twins
 from benchvalid.readers.survey import NextAudit, Survey
+from benchvalid.report.listings import Shown, listed
 from benchvalid.stats.advantage import FEWEST_ITEMS
 from benchvalid.stats.peer_line import FEWEST_PEERS
 
@@ -153,14 +154,15 @@ def _benchmarks_overlap(grid: Grid) -> bool:
 
 
 def section(record: Record) -> Section:
-    rows = []
-    for row in record.rows_of(AuditRow):
-        if row.supported:
-            rows.append([Cell(row.audit.value), Cell("yes", tone="good"), Cell(row.command or "", row.why)])
-        else:
-            rows.append([Cell(row.audit.value), Cell("not yet", tone="open"), Cell(row.why)])
-    headers = ["Audit", "Possible", "Command, or what is missing"]
-    return Section("Which audits can this support?", shown=Table("", headers, rows), evidence=[AuditRow.table])
+    def columns(row: AuditRow) -> dict[str, Shown]:
+        return {
+            "Audit": row.audit.value,
+            "Possible": Cell("yes", tone="good") if row.supported else Cell("not yet", tone="open"),
+            "Command, or what is missing": Cell(row.command or "", row.why) if row.supported else row.why,
+        }
+
+    shown = listed("", record.rows_of(AuditRow), columns)
+    return Section("Which audits can this support?", shown=shown, evidence=[AuditRow.table])
 
 
 CHECK = Check(run, [AuditRow], section)

@@ -1,6 +1,7 @@
 """The first screen of scored replies."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from benchvalid.audits.judge.agreement import AgreementVerdict
 from benchvalid.audits.judge.scorers import AgreementRow
@@ -21,7 +22,8 @@ def answer(record: Record) -> Answer:
     subjects = []
     for row in outcomes:
         name = f"{row.model} on {row.benchmark}" if several_benchmarks else row.model
-        subjects.append(_subject(f"{name}, by {row.scorer}" if several_scorers else name, row))
+        subject = _subject(f"{name}, by {row.scorer}" if several_scorers else name, row)
+        subjects.append(replace(subject, parts=[row.model, row.benchmark, row.scorer]))
     return Answer(_advice(record, outcomes), "model", subjects, "Score in percent", _unknown(record))
 
 

@@ -39,7 +39,7 @@ class Tally(TableRow):
 
     replies: Annotated[int, Header("Replies")]
     """All replies, with those that were left out."""
-    estimate: Annotated[float | None, Header("Estimate")]
+    estimate: Annotated[float | None, Header("Score", 1, percent=True)]
     """The mean score over item families, from 0 to 1."""
     low: float | None
     """The lower end of its 95% interval."""
@@ -162,6 +162,7 @@ def _policy(replies: Sequence[ScoredReply], policy: Policy) -> Finding:
     failed = f"failed calls ({tally[ReplyOutcome.ERRORED]:,}) are left out"
     if policy.errored == "wrong":
         failed = f"of the failed calls ({tally[ReplyOutcome.ERRORED]:,}), {as_wrong:,} count as wrong"
+    measures_refusal = all(scored.measures is Measure.REFUSAL for scored in replies)
     all_answered = tally.keys() <= {ReplyOutcome.CORRECT, ReplyOutcome.WRONG}
     return (POLICY_UNUSED if all_answered else POLICY_APPLIED).about(
         "scoring",
@@ -169,7 +170,7 @@ def _policy(replies: Sequence[ScoredReply], policy: Policy) -> Finding:
         unreadable=_unreadable(replies),
         unparsed=_POLICY_IN_WORDS[policy.unparsed],
         refusals=tally[ReplyOutcome.REFUSED],
-        refused=_POLICY_IN_WORDS[policy.refused],
+        refused="are what is measured" if measures_refusal else _POLICY_IN_WORDS[policy.refused],
         failed=failed,
     )
 

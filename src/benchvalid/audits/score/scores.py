@@ -36,7 +36,7 @@ def run(scoring: Scoring, evidence: Evidence) -> Iterator[Finding]:
     for (benchmark, scorer), group in grouped(with_score, lambda row: (row.benchmark, row.scorer)).items():
         best_first = sorted(group, key=lambda row: row.estimate or 0, reverse=True)
         best = listing((f"{row.model} {stated(row, 1, scale=100, unit='%')}" for row in best_first), 4)
-        yield SCORES.about(benchmark, OutcomeRow, benchmark=benchmark, scorer=scorer, best=best)
+        yield SCORES.about(benchmark, best_first[0], benchmark=benchmark, scorer=scorer, best=best)
 
 
 def scores_table(replies: Iterable[ScoredReply], failed_checks: Sequence[str] = ()) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from benchvalid.audits.transport.design import Effect, Factor, by_model
 from benchvalid.audits.transport.effects import EffectRow
 from benchvalid.audits.transport.interfaces import RankAgreementRow, SpreadRow
+from benchvalid.audits.transport.leader import REVERSES
 from benchvalid.audits.transport.one_factor import FactorVerdict, FactorVerdictRow
 from benchvalid.audits.transport.profile import TaskRow, refuted_tasks
 from benchvalid.audits.transport.trial import Reason, Verdict
@@ -12,7 +13,7 @@ from benchvalid.audits.transport.verdict import REFUTED, VerdictRow, verdict_cel
 from benchvalid.core.layout import Answer, Cell, Subject
 from benchvalid.core.options.transport import Thresholds
 from benchvalid.core.record import Record
-from benchvalid.core.text import Interval, count, listing, number
+from benchvalid.core.text import Interval, count, listing, number, stated
 from benchvalid.core.vocabulary import NOT_TESTED, tone_of
 from benchvalid.report.answers import MOST_NAMED, attention_first, picture, span
 
@@ -56,7 +57,10 @@ def answer(record: Record) -> Answer:
     pictured = "Lowest score with the shortcut blocked"
     if floor is not None:
         pictured += f", against the floor of {floor:g}"
-    return Answer(_advice(verdicts, subjects), _NOUN, attention_first(subjects), pictured)
+    advice = _advice(verdicts, subjects)
+    if all(row.verdict is None for row in verdicts) and any(map(REVERSES.gave, record.findings)):
+        advice = f"Do not choose by the usual score: the order reverses once the shortcut is blocked. {advice}"
+    return Answer(advice, _NOUN, attention_first(subjects), pictured)
 
 
 def _subject(row: VerdictRow, lowest: EffectRow | None, floor: float | None, refuted: Sequence[str]) -> Subject:
@@ -65,6 +69,8 @@ def _subject(row: VerdictRow, lowest: EffectRow | None, floor: float | None, ref
     if row.verdict is Verdict.SUPPORTED and refuted:
         verdict, tone = "supported on average only", "open"
         reason = f"It is refuted on {listing(refuted, MOST_NAMED)}."
+    if row.verdict is None and lowest:
+        verdict, reason = "no verdict without thresholds", f"With the shortcut blocked, it scores {stated(lowest, 1)}."
     drawing = picture(lowest, 0, 100, digits=1, rule=floor)
     return Subject(row.model, verdict, tone, reason, drawing, card=_card(row), codes=[REFUTED.code])
 
@@ -98,7 +104,7 @@ def _advice(verdicts: Sequence[VerdictRow], subjects: Sequence[Subject]) -> str:
     if sound:
         return f"Rely on {listing(sound, MOST_NAMED)} here: no other candidate's score is shown to survive in full."
     if Verdict.SUPPORTED in found:
-        return "Report the scores by task family: the average hides a family on which transport is refuted."
+        return "Report the scores by task family: the average hides a task family on which transport is refuted."
     return _undecided_advice([row for row in verdicts if row.verdict is Verdict.UNDECIDABLE])
 
 
@@ -157,7 +163,7 @@ def _totals_answer(record: Record) -> Answer:
     advice = "Report each score with its range over the interfaces."
     if not all(row.ranks_hold for row in record.rows_of(RankAgreementRow)):
         advice = "Do not rank these candidates on one interface: their order changes with it."
-    pictured = "Best score, and in brackets the range over interfaces"
+    pictured = "Points from the worst interface to the best"
     if len(spreads) > len(widest):
         pictured += ", where that range is widest"
     subjects = [_spread_subject(row, has_rivals=len(widest) > 1) for row in widest.values()]
@@ -166,9 +172,13 @@ def _totals_answer(record: Record) -> Answer:
 
 def _spread_subject(row: SpreadRow, *, has_rivals: bool) -> Subject:
     where = f" on {row.task}" if row.task else ""
-    reason = f"It scores {number(row.lowest, 1)} to {number(row.highest, 1)}{where}"
+    reason = f"Its best and worst scores{where} are {number(row.spread, 1)} points apart."
+    card = [
+        ("Best interface", Cell(row.best, f"It scores {number(row.highest, 1)}.")),
+        ("Worst interface", Cell(row.worst, f"It scores {number(row.lowest, 1)}.")),
+    ]
+    verdict = "varies with the interface" if row.spread else "does not vary"
     if has_rivals and row.best_rank != row.worst_rank:
-        reason += f", and ranks {row.best_rank:g} to {row.worst_rank:g}"
-    card = [("Best interface", Cell(row.best)), ("Worst interface", Cell(row.worst))]
-    drawing = picture(Interval(row.highest, row.lowest, row.highest), 0, 100, digits=1)
-    return Subject(row.model, f"varies by {number(row.spread, 1)} points", "open", f"{reason}.", drawing, card=card)
+        verdict = "changes rank with the interface"
+        card.append(("Ranks", Cell(f"{row.best_rank:g} to {row.worst_rank:g}")))
+    return Subject(row.model, verdict, "open", reason, picture(Interval(row.spread), 0, 100, digits=1), card=card)

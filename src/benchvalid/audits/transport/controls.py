@@ -146,7 +146,7 @@ def run(lineup: Lineup, evidence: Evidence) -> Iterator[Finding]:
         rows += own
         if outcome := decide(*control_statuses(own)):
             drops = ", ".join(f"{row.control} control {stated(row, 1)}" for row in own)
-            yield outcome.about(each.model, ControlRow, drops=drops)
+            yield outcome.about(each.model, own[0], drops=drops)
     evidence.put(ControlRow, rows)
 
 

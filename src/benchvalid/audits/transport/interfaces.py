@@ -13,7 +13,7 @@ from benchvalid.audits.transport.design import EQUAL_TO_DIGITS, ROUNDING, Sample
 from benchvalid.core.check import Check
 from benchvalid.core.conditions import bare_interface
 from benchvalid.core.findings import Finding, Outcome
-from benchvalid.core.layout import Section
+from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, Header, TableRow, grouped
 from benchvalid.core.text import Interval, count, defined, listing, number, stated
@@ -292,7 +292,7 @@ def _spread_finding(spreads: Sequence[SpreadRow]) -> Finding:
     digits = max(1, int(np.ceil(-np.log10(widest.spread))))
     return SPREAD.about(
         widest.model,
-        SpreadRow,
+        widest,
         row=widest,
         interfaces=count(widest.interfaces, "interface"),
         median=number(float(np.median([row.spread for row in spreads])), 1),
@@ -337,7 +337,7 @@ def _ranks_finding(row: RankAgreementRow) -> Finding:
     if row.ranks_hold:
         outcome = RANKS_HOLD if defined(row.mean_rho) else NO_RANKS
     agreement, leaders = stated(_agreement(row)), count(row.leaders, "candidate")
-    return outcome.about(_subject(row), RankAgreementRow, place=_place(row), agreement=agreement, leaders=leaders)
+    return outcome.about(_subject(row), row, place=_place(row), agreement=agreement, leaders=leaders)
 
 
 def _ranks_summary(rows: Sequence[RankAgreementRow]) -> Finding:
@@ -348,7 +348,7 @@ def _ranks_summary(rows: Sequence[RankAgreementRow]) -> Finding:
     least = min(changing, key=lambda row: row.mean_rho or 0)
     subjects, place, agreement = map(_subject, changing), _place(least), stated(_agreement(least))
     return RANKS_CHANGE_ON_SOME.about(
-        subjects, RankAgreementRow, changing=len(changing), boards=boards, place=place, agreement=agreement
+        subjects, least, changing=len(changing), boards=boards, place=place, agreement=agreement
     )
 
 
@@ -360,7 +360,8 @@ def _wins_finding(rows: Sequence[WinRow], subject: str, place: str) -> Finding:
         contests[row.model] += row.interfaces
     winners = sorted((model for model in wins if wins[model]), key=lambda model: (-wins[model], model))
     records = listing((f"{model} ({wins[model]:,} of {contests[model]:,})" for model in winners), _MOST_WINNERS_NAMED)
-    return (WINNERS if winners else NO_WINNER).about(subject, WinRow, place=place, winners=records)
+    most_wins = max(rows, key=lambda row: (row.model in winners[:1], row.wins))
+    return (WINNERS if winners else NO_WINNER).about(subject, most_wins, place=place, winners=records)
 
 
 def sections(record: Record) -> list[Section]:
@@ -397,7 +398,11 @@ def _spread_section(record: Record) -> Section:
         "95% interval.",
         "Some spread is item noise, and the range grows with the number of interfaces.",
         {"spread": forest(marks, "Score in points", rules=(), digits=1)},
-        folded=[ranks, saved(record, InterfaceRow, "Every score", digits=1)],
+        folded=[
+            saved(record, SpreadRow, "Every range", _spread_columns, 1),
+            ranks,
+            saved(record, InterfaceRow, "Every score", digits=1),
+        ],
         evidence=[SpreadRow.table, RankAgreementRow.table, InterfaceRow.table],
     )
 
@@ -405,6 +410,14 @@ def _spread_section(record: Record) -> Section:
 def _spread_mark(row: SpreadRow) -> Mark:
     ranks = f"ranks {row.best_rank:g} to {row.worst_rank:g}"
     return Mark(row.model, Interval(row.highest, row.lowest, row.highest), ranks, group=_board(row))
+
+
+def _spread_columns(row: SpreadRow) -> dict[str, Shown]:
+    return declared_columns(row) | {
+        "Spread": row.spread,
+        "Worst": Cell(number(row.lowest, 1), row.worst, numeric=True),
+        "Best": Cell(number(row.highest, 1), row.best, numeric=True),
+    }
 
 
 def _rank_columns(row: RankAgreementRow) -> dict[str, Shown]:

@@ -77,9 +77,9 @@ class ComparisonRow(TableRow, table="comparisons"):
     """Whether such a reversal is shown or only possible. Totals are taken at face value."""
 
 
-_GAPS = ": {a} minus {b} is {canonical} on the canonical score and {floor} on the lowest score."
+_GAPS = ": {a} minus {b} is {floor} on the lowest score, and {canonical} on the usual score."
 REVERSES = Outcome(
-    "order-reversed", "alert", "The order reverses" + _GAPS, "Choose by the lowest score, not the headline."
+    "order-reversed", "alert", "The order reverses" + _GAPS, "Choose by the lowest score, not the usual one."
 )
 MAY_REVERSE = Outcome(
     "order-reversed", "result", "The order may reverse" + _GAPS, "More item families would settle it."
@@ -87,7 +87,7 @@ MAY_REVERSE = Outcome(
 LEAD = Outcome(
     "lead",
     "result",
-    "The canonical lead of {names} over {second}, {size} points, {upshot}. "
+    "The lead of {names} over {second} on the usual score, {size} points, {upshot}. "
     "With the shortcut blocked, {sturdiest} has the best lowest score.",
     meaning="Whether the leader's usual lead is more than item noise, and who does best with the shortcut blocked.",
 )
@@ -152,7 +152,7 @@ def compare(gaps: Gaps, evidence: Evidence, *, at_face_value: bool = False) -> I
     for row in sorted(reversals, key=lambda row: round(row.estimate, EQUAL_TO_DIGITS)):
         outcome = REVERSES if row.order is Order.REVERSES else MAY_REVERSE
         usual, lowest = (stated(gap.size, 1, signed=True) for gap in gaps[row.a, row.b])
-        yield outcome.about(row.a, ComparisonRow, a=row.a, b=row.b, canonical=usual, floor=lowest)
+        yield outcome.about(row.a, row, a=row.a, b=row.b, canonical=usual, floor=lowest)
 
 
 def _gap(first: Mapping[str, Sample], second: Mapping[str, Sample]) -> Gap:
@@ -179,7 +179,7 @@ def _lead_finding(lead: ComparisonRow, sturdiest: str) -> Finding:
     if defined(lead.p_holm):
         upshot += f" (Holm {p_value(lead.p_holm)})"
     size = stated(lead, 1, signed=True)
-    return LEAD.about(lead.a, ComparisonRow, second=lead.b, size=size, upshot=upshot, sturdiest=sturdiest)
+    return LEAD.about(lead.a, lead, second=lead.b, size=size, upshot=upshot, sturdiest=sturdiest)
 
 
 _MEASURES = {Measure.CANONICAL: "usual score", Measure.FLOOR: "lowest score"}

@@ -146,7 +146,7 @@ def findings(
     for row, transport in zip(rows, verdicts, strict=True):
         size = f"{row.effect} is {stated(row, 1)} points"
         if transport.verdict is Verdict.REFUTED:
-            yield REFUTED.about(row.model, VerdictRow, row=transport)
+            yield REFUTED.about(row.model, FactorVerdictRow, row=transport)
         if row.verdict is None:
             yield ONE_EFFECT.about(row.model, FactorVerdictRow, scores=transport.permits, factor=factor, size=size)
         else:

@@ -270,15 +270,17 @@ def _findings(model: str, rows: Sequence[TaskRow], only: Factor | None) -> Itera
     is_split, refuted = decide_split([row.verdict for row in rows]), listing(refuted_tasks(rows))
     if only is Factor.INTERFACE:
         if is_split:
-            yield MOVED_ON_SOME.about(model, TaskRow, refuted=refuted)
+            yield MOVED_ON_SOME.about(
+                model, next(row for row in rows if row.task in refuted_tasks(rows)), refuted=refuted
+            )
         return
     for row in rows:
         if decide_minimum_missed(row.estimate, row.minimum):
             missed = FAILS_MINIMUM if row.status is MinimumStatus.FAILED else MAY_FAIL_MINIMUM
-            yield missed.about(model, TaskRow, minimum=row.minimum, task=row.task, score=stated(row, 1))
+            yield missed.about(model, row, minimum=row.minimum, task=row.task, score=stated(row, 1))
     if len(rows) > 1:
         outcome = REFUTED_ON_SOME if is_split else WORST_TASK
-        yield outcome.about(model, TaskRow, task=rows[0].task, score=stated(rows[0], 1), refuted=refuted)
+        yield outcome.about(model, rows[0], task=rows[0].task, score=stated(rows[0], 1), refuted=refuted)
 
 
 def section(record: Record) -> Section:

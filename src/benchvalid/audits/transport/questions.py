@@ -27,11 +27,12 @@ from benchvalid.audits.transport.trial import Verdict
 from benchvalid.audits.transport.verdict import VerdictRow
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
-from benchvalid.core.layout import Cell, Section, Table
+from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, TableRow
 from benchvalid.core.text import count, number
 from benchvalid.core.vocabulary import Decision, Tone
+from benchvalid.report.listings import Shown, listed
 from benchvalid.stats.arrays import Floats
 from benchvalid.stats.equivalence import Difference
 from benchvalid.stats.ranks import rank_intervals
@@ -104,7 +105,7 @@ def run(lineup: Lineup, evidence: Evidence) -> Iterator[Finding]:
     for each, verdict in zip(lineup.candidates, evidence.rows_of(VerdictRow), strict=True):
         repeatable = _repeatability(each.model, operating(each.rows), families, options.tolerance)
         if repeatable.answer is Answer.NO:
-            yield NOT_REPEATABLE.about(each.model, QuestionRow, detail=repeatable.detail)
+            yield NOT_REPEATABLE.about(each.model, repeatable, detail=repeatable.detail)
         answer = decide_transports(verdict.verdict)
         transports = QuestionRow(model=each.model, question=Question.TRANSPORTS, answer=answer, detail=verdict.reason)
         rows += [repeatable, ranks[each.model], transports]
@@ -154,12 +155,16 @@ def _rank_stability(designs: Mapping[str, Design], families: int, seed: int) -> 
 
 
 def section(record: Record) -> Section:
-    rows = [[Cell(model), *map(_answer, own)] for model, own in by_model(record.rows_of(QuestionRow)).items()]
-    headers = ["Candidate", "Same on a rerun?", "Same rank on other items?", "Transports?"]
+    answers = by_model(record.rows_of(QuestionRow))
+
+    def columns(first: QuestionRow) -> dict[str, Shown]:
+        headers = ["Same on a rerun?", "Same rank on other items?", "Transports?"]
+        return {"Candidate": first.model, **dict(zip(headers, map(_answer, answers[first.model]), strict=True))}
+
     return Section(
         "Repeatable, stable in rank, transporting?",
         "These are three questions, and a yes to one answers neither of the others.",
-        shown=Table("", headers, rows) if rows else None,
+        shown=listed("", (own[0] for own in answers.values()), columns),
         evidence=[QuestionRow.table],
     )
 

@@ -9,7 +9,7 @@ from benchvalid.audits.transport.candidates import Candidate, Lineup
 from benchvalid.audits.transport.cells import CellRow, drawn, only_varied
 from benchvalid.audits.transport.controls import ControlRow, Pattern, control_statuses
 from benchvalid.audits.transport.design import FEWEST_FAMILIES, Effect, Factor, SimpleEffect, by_model, names_by_score
-from benchvalid.audits.transport.effects import EffectRow, EffectStatus, effect_statuses
+from benchvalid.audits.transport.effects import EffectRow, EffectStatus, effect_row, effect_statuses
 from benchvalid.audits.transport.grade import GRADE_WORDS, Grade, grade_of, hidden_effects
 from benchvalid.audits.transport.profile import TaskRow
 from benchvalid.audits.transport.trial import (
@@ -34,6 +34,7 @@ from benchvalid.core.text import listing, number, stated
 from benchvalid.core.vocabulary import NOT_TESTED, Decision, tone_of
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.listings import Shown, declared_columns, listed
+from benchvalid.stats.resample import Estimate
 
 
 class VerdictRow(TableRow, table="verdicts"):
@@ -229,7 +230,7 @@ def _ruled(row: VerdictRow, grounds: Grounds, sizes: Mapping[Effect, float], opt
         return replace(row, permits=_held(row.model, grounds, options), does_not_permit=limit)
     if ruling.verdict is Verdict.REFUTED:
         limit = (
-            "It does not permit reading the canonical score as the capability, nor does it show that the "
+            "It does not permit reading the usual score as the capability, nor does it show that the "
             "capability is absent."
         )
         return replace(row, does_not_permit=limit)
@@ -251,10 +252,17 @@ def findings(row: VerdictRow, sizes: Mapping[Effect, float], options: Thresholds
     if row.verdict is None or options.tolerance is None:
         shortcut, interface = number(sizes[Effect.SHORTCUT], 1), number(sizes[Effect.INTERFACE], 1)
         yield NO_THRESHOLDS.about("thresholds", VerdictRow)
-        yield ESTIMATES.about(row.model, EffectRow, scores=row.permits, shortcut=shortcut, interface=interface)
+        yield ESTIMATES.about(
+            row.model,
+            effect_row(row.model, Effect.SHORTCUT, Estimate()),
+            scores=row.permits,
+            shortcut=shortcut,
+            interface=interface,
+        )
         return
     if hidden := hidden_effects(row.grade, sizes, options.tolerance):
-        yield GRADE_HIDES_EFFECT.about(row.model, EffectRow, hidden=hidden)
+        largest = max((kind for kind in sizes if kind.factor), key=lambda kind: abs(sizes[kind]))
+        yield GRADE_HIDES_EFFECT.about(row.model, effect_row(row.model, largest, Estimate()), hidden=hidden)
     yield _OF_VERDICT[row.verdict].about(row.model, VerdictRow, row=row)
 
 

@@ -79,6 +79,7 @@ class Reading(NamedTuple):
     cut_off: float | None = None
 
 
+_NO_READING = Reading()
 _DOUBTS = {
     Doubt.NARROW_RANGE: "its models are so alike that this proves little; " + MORE_SCORES,
     Doubt.FRAGILE: "the alert behind this hangs on one benchmark or a guessed direction",
@@ -147,7 +148,7 @@ class Reply:
     then: str = ""
     """What to do about the benchmarks `{names}`, if it is their problem. The first screen leads with this."""
     doubt: Doubt | None = None
-    reading: Reading = Reading()
+    reading: Reading = _NO_READING
 
     def doubted(self, doubt: Doubt | None) -> "Reply":
         return replace(self, status=CardStatus.CAUTION, doubt=doubt) if doubt else self
@@ -164,7 +165,7 @@ class Reply:
     def filled(self, readings: Mapping[Quantity, Reading], **facts: object) -> "Reply":
         sentence, advice = self.sentence.format_map(facts), self.advice.format_map(facts)
         return replace(
-            self, sentence=sentence, advice=advice, reading=readings[self.shows] if self.shows else Reading()
+            self, sentence=sentence, advice=advice, reading=readings[self.shows] if self.shows else _NO_READING
         )
 
     def as_row(self, label: BenchmarkLabel, question: Question) -> CardRow:
