@@ -351,6 +351,7 @@ def rank_section(record: Record, nouns: Nouns = OF_QUIZZES) -> Section:
         "Every rank", rows, lambda row: _columns(row, digits), footer=footer, flagged=lambda row: row.estimate <= lines
     )
     how_to_read = f"The leading {model}s' ranks, with 95% intervals from drawing the {item} families again."
+    how_to_read += " A standing allows for picking the leader by its score, so a gap above zero can be within noise."
     if figures:
         how_to_read += f" Their scores follow. Two scores can overlap while the gap on the same {item}s is clear."
     return Section(

@@ -52,6 +52,8 @@ class _Listing:
 
     def matches(self, finding: Finding) -> Iterator[_Match]:
         """The rows that share a name with a finding. Those of its first name come first, since it leads with that."""
+        if self.table.names == [()]:  # A table of one row needs no name.
+            yield _Match(self.table, 0, f"{self._anchor}-1", is_exact=True, names_shared=0)
         names = dict.fromkeys(finding.row or finding.subjects)
         shared = Counter(place for name in names for place in self._places.get(name, ()))
         for place, size in shared.items():

@@ -1,4 +1,7 @@
-"""Step 7: was the evidence made under the lock, from the locked design, and is it all that was tried?"""
+"""Step 7: was the evidence made under the lock, from the locked design, and is it all that was tried?
+
+An abandoned run that had replies is an attempt, unless it is finished and gives the same replies.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace

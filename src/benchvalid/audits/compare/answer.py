@@ -27,7 +27,8 @@ def answer(record: Record) -> Answer:
     (overall_row,) = record.rows_of(overall.OverallRow)
     advice = f"{_decision(record, effect, having[effect], overall_row)} {overall.in_a_sentence(overall_row)}"
     unknown = [f"{finding.message} {finding.remedy}" for finding in having.get(Effect.BLOCKS, ())]
-    if any(row.obstacle is Obstacle.NOISE and _excludes_zero(row) for row in leading_rows(rows)) and len(rows) > 1:
+    noisy = [row for row in leading_rows(rows) if row.obstacle is Obstacle.NOISE and not row.margin]
+    if any(map(_excludes_zero, noisy)) and len(rows) > 1:
         unknown.append(_LUCK)
     exit_status = effect.exit_status(strict=record.settings["strict"])
     return _answer(advice, rows, record.rows_of(LeftOutRow), unknown, exit_status)
@@ -83,7 +84,7 @@ def _answer(
 
 
 def _excludes_zero(row: GapRow) -> bool:
-    return row.low is not None and row.high is not None and not row.low <= 0 <= row.high and not row.margin
+    return row.low is not None and row.high is not None and not row.low <= 0 <= row.high
 
 
 def _subject(row: GapRow, reach: float) -> Subject:
@@ -114,6 +115,10 @@ def _reason(row: GapRow) -> str:
         clauses[0] += f" ({row.remarks})"
     if row.obstacle in WHY_UNDECIDED:
         clauses.append(WHY_UNDECIDED[row.obstacle])
+    elif row.verdict is GapVerdict.UNDECIDED and row.margin and _excludes_zero(row):
+        clauses.append(f"that is not shown to be within the margin of {row.margin:g}, nor beyond it")
+    elif row.verdict is GapVerdict.UNDECIDED and _excludes_zero(row):
+        clauses.append("among so many tests, luck could give that")
     elif row.verdict is GapVerdict.UNDECIDED and row.detectable is not None:
         clauses.append(f"a gap under {number(row.detectable, row.digits)} could be missed")
     return f"{'; '.join(clauses).capitalize()}."

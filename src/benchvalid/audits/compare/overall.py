@@ -88,6 +88,8 @@ def _gap_in_words(row: OverallRow) -> str:
     words = f"{stated(row, 1, signed=True, unit=' points')} on {count(row.benchmarks, 'benchmark')}"
     if row.benchmarks > 1:
         words += f" (plain mean {number(row.mean_gap, 1, signed=True)})"
+    if row.verdict is GapVerdict.UNDECIDED and row.high is not None and row.high < 0:
+        words += ", a drop that is not shown to pass the margin once all the tests are allowed for"
     return words
 
 

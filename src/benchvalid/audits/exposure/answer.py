@@ -18,6 +18,10 @@ from benchvalid.core.vocabulary import NOT_TESTED
 from benchvalid.report.answers import attention_first, picture, span
 
 _INVISIBLE = "No test can show exposure that every model shares, or that raised no score."
+_DESPITE_THE_INTERVAL = {
+    Verdict.UNDECIDED: " Its interval is above zero, but that is short of a flag among so many tests.",
+    Verdict.NOT_INFLATED: " Any such gain is under the margin.",
+}
 _UNTESTED = "A test needs more of its scores, or more models to compare it with."
 
 
@@ -44,7 +48,10 @@ def _subject(row: InflationRow, tests: Sequence[InflationRow], scale: tuple[floa
     card = [(each.test.capitalize(), Cell(each.verdict.words, reason_for(each), each.verdict.tone)) for each in tests]
     is_drawn = row.test.can_clear or (row.low or 0) > 0
     drawn = picture(row if is_drawn else None, *scale, digits=1, rule=margin)
-    subject = Subject(row.model, row.verdict.words, row.verdict.tone, reason_for(row), drawn, card=card)
+    reason = reason_for(row)
+    if row.test.can_clear and (row.low or 0) > 0:
+        reason += _DESPITE_THE_INTERVAL.get(row.verdict, "")
+    subject = Subject(row.model, row.verdict.words, row.verdict.tone, reason, drawn, card=card)
     return replace(subject, codes=[INFLATED.code], keywords=list(dict.fromkeys(each.benchmark for each in tests)))
 
 

@@ -369,7 +369,8 @@ def _swaps_section(record: Record) -> Section:
     marks = [_swap_mark(row) for row in sorted(largest, key=lambda row: (row.a, row.b))]
     return Section(
         "What moves when the scorer is swapped?",
-        "The largest changes in a model's score. The replies are the same, so each change is the scorer's doing.",
+        "The largest changes in a model's score. The replies are the same, so each change is the scorer's doing. "
+        "A verdict allows for the number of models, so an interval can miss zero and still be undecided.",
         "This does not say which scorer is right.",
         {"swaps": forest(marks, "Change in score")},
         folded=[saved(record, SwapRow, "Every score and rank", _swap_columns, flagged=_is_changed)],

@@ -1,4 +1,7 @@
-"""Which model does the judge prefer?"""
+"""Which model does the judge prefer?
+
+Each pair is tested by itself, so one even match in twenty is ahead or behind by luck.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -7,12 +7,10 @@ from benchvalid.audits.validity.against import NeighbourRow, OwnBenchmarkRow, ow
 from benchvalid.audits.validity.benchmarks import BenchmarkRow, Entry, Ground, Overall, Question, reversed_in
 from benchvalid.audits.validity.cards import deciding_reply, verdict_in_words
 from benchvalid.audits.validity.cards.reply import CardRow
-from benchvalid.audits.validity.convergence import WEAK, ConceptRow, Convergence
 from benchvalid.audits.validity.discrimination import INDISTINCT
-from benchvalid.audits.validity.fragile import Alteration, FragileRow
 from benchvalid.audits.validity.overview import NO_MODEL, UNLINKED, ModelRow
 from benchvalid.audits.validity.pairs import PairRow, nearest_pairs
-from benchvalid.audits.validity.points import asked_for, concepts_with, points
+from benchvalid.audits.validity.points import asked_for, concepts_with, not_to_average, points
 from benchvalid.audits.validity.reversing import about_reversing
 from benchvalid.audits.validity.specificity import GENERAL, SPECIFIC, Specificity
 from benchvalid.core.findings import Outcome
@@ -52,7 +50,14 @@ def _unexplained(record: Record, rows: Sequence[BenchmarkRow], *, are_own: bool)
     if are_own:
         return [row for row in rows if row.decided_by in (Question.RELIABLE, Question.HEADROOM, Question.METHOD)]
     alerted = {name for finding in record.findings if finding.severity == "alert" for name in finding.subjects}
-    return [row for row in _problems(rows, are_own=False)[:_MOST_NAMED] if row.benchmark not in alerted]
+    weak = {row.a for row in not_to_average(record)}
+    problems = [row for row in _problems(rows, are_own=False) if not _is_in_weak_concept(row, weak)]
+    return [row for row in problems[:_MOST_NAMED] if row.benchmark not in alerted]
+
+
+def _is_in_weak_concept(row: BenchmarkRow, weak: Collection[str]) -> bool:
+    """Then what is said of its concept says it all."""
+    return row.ground is Ground.DISAGREES and row.concept in weak
 
 
 def _problems(rows: Sequence[BenchmarkRow], *, are_own: bool) -> list[BenchmarkRow]:
@@ -65,10 +70,9 @@ def _names(rows: Sequence[BenchmarkRow]) -> str:
 
 
 def _advice(record: Record, rows: Sequence[BenchmarkRow], *, are_own: bool) -> str:
-    not_to_average = [] if are_own else _concepts_not_to_average(record)
-    steps = [_do_not_average(not_to_average, rows)] if not_to_average else []
-    problems = _problems(rows, are_own=are_own)
-    problems = [row for row in problems if row.ground is not Ground.DISAGREES or row.concept not in not_to_average]
+    weak = [] if are_own else [row.a for row in not_to_average(record)]
+    steps = [_do_not_average(weak, rows)] if weak else []
+    problems = [row for row in _problems(rows, are_own=are_own) if not _is_in_weak_concept(row, weak)]
     for alike in list(grouped(problems, lambda row: row.ground).values())[: _MOST_STEPS - len(steps)]:
         reply = deciding_reply(alike[0])
         steps.append(((reply and reply.then) or _LOOK_INTO).format(names=_names(alike)))
@@ -87,13 +91,6 @@ def _advice(record: Record, rows: Sequence[BenchmarkRow], *, are_own: bool) -> s
         return f"Keep the {labels}: these scores show no problem with what is measured."
     remedy, lacking = max(grouped(unconfirmed, _what_is_missing).items(), key=lambda entry: len(entry[1]))
     return remedy.format(names=_names(lacking))
-
-
-def _concepts_not_to_average(record: Record) -> list[str]:
-    """A disagreement that hangs on one benchmark is still true of the whole set. One that hangs on a guess is not."""
-    undone = [row for row in record.rows_of(FragileRow) if row.alert == WEAK.code]
-    guessed = {row.subject for row in undone if row.alteration is not Alteration.REMOVED}
-    return [row.a for row in record.rows_of(ConceptRow) if row.verdict is Convergence.WEAK and row.a not in guessed]
 
 
 def _do_not_average(concepts: Sequence[str], rows: Sequence[BenchmarkRow]) -> str:

@@ -1,4 +1,8 @@
-"""Can two concepts be told apart by their benchmarks' rank correlations?"""
+"""Can two concepts be told apart by their benchmarks' rank correlations?
+
+The published rule calls the more reliable of two concepts distinct even when both measure one thing, and calls a
+concept of pure noise indistinct from everything.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""What does a benchmark really go with, once general ability is removed?"""
+"""What does a benchmark really go with, once general ability is removed?
+
+A benchmark that runs against its own concept more than it goes with the other is not flagged, since its direction may
+be wrong. Beside two strong skills, benchmarks that lack both can still be confirmed as going together.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

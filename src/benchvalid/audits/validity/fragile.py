@@ -3,6 +3,8 @@
 Each check tests its own alerts on the `Variations` here. Removing a benchmark removes its pairs, and flipping it
 changes their sign, so nothing needs to be ranked again. A removal that leaves nothing to test, as from a concept of
 two benchmarks, says nothing against an alert.
+
+The recomputation keeps the full grid's count of model families and its range of ability.
 """
 
 from collections.abc import Callable, Iterable, Sequence

@@ -21,9 +21,10 @@ from benchvalid.audits.validity.cards import verdict_in_words
 from benchvalid.audits.validity.cards.reply import CardRow
 from benchvalid.audits.validity.common import or_nan
 from benchvalid.audits.validity.contrasts import Contrast, ContrastRow
+from benchvalid.audits.validity.convergence import ConceptRow, Convergence
 from benchvalid.audits.validity.discrimination import Discrimination, DiscriminationRow
 from benchvalid.audits.validity.follows import Follows, FollowsRow
-from benchvalid.audits.validity.fragile import FragileRow
+from benchvalid.audits.validity.fragile import Alteration, FragileRow
 from benchvalid.audits.validity.picks import PickRow
 from benchvalid.audits.validity.recipes import RECIPES
 from benchvalid.audits.validity.redundancy import RedundancyRow, Uniqueness
@@ -58,11 +59,13 @@ def points(record: Record) -> list[Point]:
         }
     else:
         return []
-    if any(row.declared and row.flagged for row in record.rows_of(RelabelRow)):
-        topics = {"Labels": [], **topics}  # It answers --relabel, so it takes the first place.
+    # What counts against a score changes a decision most, so it comes first.
+    topics = {"Averages": _disagreements(record), "Alerts": _other_alerts(record), **topics}
+    is_declared_flag = any(row.declared and row.flagged for row in record.rows_of(RelabelRow))
+    if is_declared_flag or any(map(follows.MISLABELLED.gave, record.findings)):
+        topics = {"Labels": [], **topics}
     topics |= {
         "Labels": _labels(record),
-        "Alerts": _other_alerts(record),
         "Doubts": _doubts(record),
         "To drop": _to_drop(record),
         "To run": _to_run(record),
@@ -127,7 +130,7 @@ def _skills(record: Record) -> Iterator[Said]:
         names = listing((row.concept for row in undecided), _MOST_NAMED)
         yield f"Whether a label means more than overall strength is undecided for {names}."
     if not any(concepts_with(verdict, record) for verdict in Specificity):
-        yield "No concept was tested: that takes two benchmarks with one label, and enough models that took both."
+        yield "No concept was tested beyond overall strength: that takes two benchmarks with one label, and two others."
     yield from _quoted(record, groups.SUGGESTED_GROUP, specificity.FORMAT_SPECIFIC)
 
 
@@ -205,7 +208,9 @@ def _labels(record: Record) -> Iterator[Said]:
 
 
 def _doubts(record: Record) -> Iterator[Said]:
+    said = {row.a for row in not_to_average(record)}
     rows = [row for row in record.rows_of(BenchmarkRow) if row.is_doubted]
+    rows = [row for row in rows if row.ground is not Ground.DISAGREES or row.concept not in said]
     doubts = [
         f"{listing((row.benchmark for row in alike), _MOST_NAMED)} ({words.lower()})"
         for words, alike in grouped(rows, verdict_in_words).items()
@@ -214,9 +219,21 @@ def _doubts(record: Record) -> Iterator[Said]:
         yield f"Short of proof, there are doubts about {'; '.join(doubts)}."
 
 
+def not_to_average(record: Record) -> list[ConceptRow]:
+    """A disagreement that hangs on one benchmark is still true of the whole set. One that hangs on a guess is not."""
+    undone = [row for row in record.rows_of(FragileRow) if row.alert == convergence.WEAK.code]
+    guessed = {row.subject for row in undone if row.alteration is not Alteration.REMOVED}
+    return [row for row in record.rows_of(ConceptRow) if row.verdict is Convergence.WEAK and row.a not in guessed]
+
+
+def _disagreements(record: Record) -> list[Said]:
+    weak = {row.texts() for row in not_to_average(record)}
+    return _first_few(each for each in record.findings if convergence.WEAK.gave(each) or each.row in weak)
+
+
 def _other_alerts(record: Record) -> list[Said]:
     """The first of each kind that no other point has."""
-    told = (follows.MISLABELLED, discrimination.INDISTINCT)
+    told = (follows.MISLABELLED, discrimination.INDISTINCT, convergence.WEAK)
     alerts = [
         each for each in record.findings if each.severity == "alert" and not any(kind.gave(each) for kind in told)
     ]

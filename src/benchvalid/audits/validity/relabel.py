@@ -1,4 +1,7 @@
-"""Does a benchmark agree more with another concept than with its own?"""
+"""Does a benchmark agree more with another concept than with its own?
+
+Both presets correct by Holm's method, since an uncorrected scan flags something on nearly every grid.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -8,12 +8,15 @@ from benchvalid.core.layout import Cell, Section, Table
 from benchvalid.core.text import listing
 
 _MOST_NAMED = 4
-_NOTE = "reversed: lower is better"
+_NOTE = "flipped: lower is better"
 
 
 def about_reversing(names: Sequence[str]) -> str:
     its = "its" if len(names) == 1 else "their"
-    return f"Lower is better on {listing(names, _MOST_NAMED)}, so {its} scores were reversed, which flips the sign."
+    return (
+        f"Lower is better on {listing(names, _MOST_NAMED)}, so {its} scores were flipped first: the sign is that of "
+        "doing well, not of scoring high."
+    )
 
 
 def with_reversing(finding: Finding, names: Iterable[str], lower_is_better: Collection[str]) -> Finding:

@@ -286,7 +286,15 @@ def _answer_to(panel: Panel, row: HeadlineRow) -> Finding:
         if decide_alert(row.statistic, holds=row.holds):
             outcome = replace(outcome, severity="alert")
     label = "capability label" if panel.has_domains else "label"
-    return _about(row, outcome, opening=_OPENINGS[row.holds], label=label, remedy=remedy)
+    opening = _OPENINGS[row.holds]
+    if _holds_by_test_alone(row):
+        opening = "By the published rule, though not by the interval, it holds that"
+    return _about(row, outcome, opening=opening, label=label, remedy=remedy)
+
+
+def _holds_by_test_alone(row: HeadlineRow) -> bool:
+    """The published recipe goes by a p-value or a bare estimate, which the interval need not bear out."""
+    return row.holds is True and row.low is not None and not decide_by_interval(estimate_of(row), row.criterion)
 
 
 def _not_tested(declared: Declared, main: list[HeadlineRow]) -> Iterator[Finding]:
@@ -343,7 +351,7 @@ def section(record: Record) -> Section:
 def _answer_cell(row: HeadlineRow | None) -> Cell:
     if row is None:
         return Cell("–")
-    answer = _ANSWERS[row.holds]
+    answer = "holds by the published rule, not by the interval" if _holds_by_test_alone(row) else _ANSWERS[row.holds]
     if row.change in _CHANGES_SHOWN:
         answer += f" ({row.change})"
     if row.change is Change.REVERSAL:

@@ -1,4 +1,8 @@
-"""Is a concept more than general ability? And do benchmarks of one format share something, whatever their concepts?"""
+"""Is a concept more than general ability? And do benchmarks of one format share something, whatever their concepts?
+
+A format's low bound must exceed 0.05, since its benchmarks may share a guessing floor. A bound of 0 gave up to 10%
+false calls in simulation. A benchmark with the wrong direction lowers its peers' share.
+"""
 
 from collections.abc import Iterator
 from enum import StrEnum

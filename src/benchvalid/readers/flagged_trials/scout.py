@@ -1,4 +1,9 @@
-"""Inspect Scout's results: a scan's folder, which has a Parquet file for each scanner and a row for each result."""
+"""Inspect Scout's results: a scan's folder, which has a Parquet file for each scanner and a row for each result.
+
+This was checked with Scout 0.7.1. A data frame from `scan_results_df` lacks the transcripts for which a scanner
+returned an empty list. Of a list of results, any true one flags. An error counts as not scanned, and a grade is
+refused.
+"""
 
 import json
 from collections.abc import Collection, Mapping, Sequence

@@ -1,6 +1,9 @@
 """Epoch AI's leaderboard, read from the publisher's files: its own runs, a file for each other benchmark, and dates.
 
 epoch_files.csv says which column of each file is read. Its checksums cover the cells that are read, and not the bytes.
+
+The checksums were taken from a copy of the pinned commit in which some links had been replaced. The best of several
+scores may come from different prompts or agents, which adds noise.
 """
 
 import csv

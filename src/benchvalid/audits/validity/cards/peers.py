@@ -74,8 +74,8 @@ DISAGREES = Reply(
 )
 UNRELATED = replace(
     DISAGREES,
-    sentence="On these models it has little or no relation to the other {concept} benchmarks, at {with_peers}, though "
-    "those agree with each other, or to general capability",
+    sentence="On these models it has little or no relation to general capability, or to the other {concept} "
+    "benchmarks, at {with_peers}, though those agree with each other",
     advice="check its scoring",
 )
 CONFIRMED = Reply(

@@ -1,4 +1,7 @@
-"""Does the way that it is answered and scored drive its scores?"""
+"""Does the way that it is answered and scored drive its scores?
+
+Formats are judged as a group, so their benchmarks share one answer.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
