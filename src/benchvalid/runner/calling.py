@@ -1,4 +1,8 @@
-"""Making a backend's calls: a few at a time, again where that may help, and no more once the run is to stop."""
+"""Making a backend's calls: a few at a time, again where that may help, and no more once the run is to stop.
+
+A rate limit, a server's own error or a timeout earns more tries, after pauses that double. An empty account stops the
+run at once. After Ctrl-C no new call starts, and those under way are stored unless a second Ctrl-C gives them up.
+"""
 
 import os
 import random

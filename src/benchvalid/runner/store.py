@@ -1,4 +1,8 @@
-"""The reply store: one SQLite file that gets each reply as it arrives."""
+"""The reply store: one SQLite file that gets each reply as it arrives.
+
+It keeps replies and no grades, so `run` and `score` always grade afresh. Stores of version 1 and 2 did not note an
+unusual end to a reply that had some text, so only --fresh replaces such replies.
+"""
 
 import hashlib
 import json

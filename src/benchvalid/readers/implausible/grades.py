@@ -1,4 +1,7 @@
-"""Grades that lie off their scorer's scale, such as an 85 among grades of 1 to 5. A few of them ruin a kappa."""
+"""Grades that lie off their scorer's scale, such as an 85 among grades of 1 to 5. A few of them ruin a kappa.
+
+Strays must be a small share of their scorer's grades, or under half if all lie far above the others' scale.
+"""
 
 from collections.abc import Iterator
 

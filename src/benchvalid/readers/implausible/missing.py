@@ -1,6 +1,10 @@
 """Numbers that stand where a score is missing.
 
 Codes such as -999 and -1 must go before anything is averaged. A 0 may stand for a run that failed or was never made.
+
+Without a declared range, a negative code is missing if the benchmark has no other negative score and is not named as a
+signed measure, or else if it is far from the other scores. 999 and above must be far out too, so a rating of 999 stays.
+99 is missing only as a rare item score among small grades.
 """
 
 import re

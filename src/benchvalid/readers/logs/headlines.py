@@ -1,4 +1,7 @@
-"""A run's headline: which metric it is, and whether its items can stand for the harness's figure."""
+"""A run's headline: which metric it is, and whether its items can stand for the harness's figure.
+
+Under a reducer that counts k repeats, an item with fewer is still scored, where Inspect leaves it unscored.
+"""
 
 import math
 import re

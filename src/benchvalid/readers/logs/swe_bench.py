@@ -1,4 +1,7 @@
-"""SWE-bench: the harness's report of a run or of one task, and a submission in the leaderboard's repository."""
+"""SWE-bench: the harness's report of a run or of one task, and a submission in the leaderboard's repository.
+
+An error is the agent's own by default, since `error_ids` holds patches that do not apply or that hang the tests.
+"""
 
 import math
 import re

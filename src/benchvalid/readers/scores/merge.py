@@ -1,4 +1,7 @@
-"""Joining scores from several places, by model, benchmark and item."""
+"""Joining scores from several places, by model, benchmark and item.
+
+Under --duplicates, wide tables are averaged within each file first, and long tables count as later than wide ones.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

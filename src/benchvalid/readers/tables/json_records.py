@@ -1,4 +1,7 @@
-"""Finding the records in a JSON document, wherever its publisher put them."""
+"""Finding the records in a JSON document, wherever its publisher put them.
+
+Of several places that hold records, the one with the most of the expected columns is read, and a tie is refused.
+"""
 
 import re
 from collections import Counter

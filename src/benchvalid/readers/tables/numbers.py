@@ -1,4 +1,8 @@
-"""Numbers as people write them. A percentage becomes a fraction, as it does in a spreadsheet."""
+"""Numbers as people write them. A percentage becomes a fraction, as it does in a spreadsheet.
+
+A cell such as 1,234 follows the decimal mark used elsewhere in its column, and then in its file. With none, 1.234 is a
+decimal unless the file uses semicolons, and 1,234 is refused.
+"""
 
 import math
 import re

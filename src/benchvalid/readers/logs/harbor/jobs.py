@@ -1,4 +1,7 @@
-"""From trials to runs: one for each candidate and dataset in each job."""
+"""From trials to runs: one for each candidate and dataset in each job.
+
+The manifest gives a setting that varies by task as 'by task', so two jobs that differ only in such values are reruns.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
