@@ -1,4 +1,8 @@
-"""A few columns from which the rest of a grid is best predicted."""
+"""A few columns from which the rest of a grid is best predicted.
+
+The choice is greedy, so it need not be the best set. Its error includes the cost of choosing, and so can differ from
+that of the most-run columns even where the two lists agree.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

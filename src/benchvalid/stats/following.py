@@ -1,4 +1,8 @@
-"""Which benchmarks rise and fall together once ability is removed: with each other, with concepts, and in groups."""
+"""Which benchmarks rise and fall together once ability is removed: with each other, with concepts, and in groups.
+
+The projection that removes ability makes unrelated benchmarks correlate below 0, so that much is subtracted, on
+Fisher's scale. The error is 1 / √(N - 3), where N is the number of unrelated models that would tell as much.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

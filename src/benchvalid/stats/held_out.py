@@ -2,6 +2,8 @@
 
 Real errors are larger than a normal model expects, and their tails are heavier. So the widths of predictions and the
 tests of single scores both go by these errors, and not by the model's own variances alone.
+
+A model that is odd on many benchmarks widens its own spread, so none of its scores may be called a surprise.
 """
 
 import math

@@ -2,7 +2,18 @@
 
 A concept's mean score is noisy, and the less noisy of two means attracts every benchmark. So each mean's reliability
 is estimated from how far its members disagree, and the benchmark is compared with the estimated true scores.
-docs/methods-mislabels.md gives the steps.
+
+1. Each benchmark becomes standardised normal scores. y is the benchmark, O each model's mean on its peers, and C its
+   mean on the other concept. Models with all three are kept.
+2. Each mean has error columns (z - mean) / √(k(k - 1)), where k members have a score. They are scaled up to stand for
+   the models with only one.
+3. Sums of products are weighted for a correlation between siblings, which restricted maximum likelihood (Patterson and
+   Thompson 1971) chooses in the regression of y on O and C. With large families capped, the models count as N.
+4. A mean's reliability p is 1 minus its share of error. If r = corr(O, C) is more than the two reliabilities allow,
+   both are raised until they allow it.
+5. The true score behind O is estimated as (p - r²)·O + r(1 - p)·C, and that behind C likewise.
+6. The move is the log of the variance of y that the first leaves unexplained, over that which the second leaves. The
+   evidence is (N - 3)·move / 2.
 """
 
 from collections.abc import Iterable, Sequence

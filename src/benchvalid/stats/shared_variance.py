@@ -3,6 +3,11 @@
 The estimate is by moments. Within each model, we sum the squares of the benchmarks' residuals and their products in
 pairs. Each sum's expected value is linear in the benchmarks' own variance and in the variance that they share, with
 coefficients that follow from the projection. Solving gives both, and a jackknife of families gives the error.
+
+An estimate by moments can leave the range of 0 to 1, so it and its bounds are clipped. A strong skill tilts the fitted
+ability toward itself, and the benchmarks that lack it then seem to share something. So the low bound is lowered by a
+multiple of Σ |leak|·b³ over the other concepts, where b is one's shared variance and its leak is what a unit of that
+adds to this estimate.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Abilities with their error, and how they correlate once that error is allowed for."""
+"""Abilities with their error, and how they correlate once that error is allowed for.
+
+The latent correlation is the covariance of two abilities, over the root of the product of their variances, each less
+its mean error variance. Where repeats or an item family's variants err together, that error variance is scaled up by
+their design effect.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Self

@@ -1,4 +1,9 @@
-"""How much of each column the other columns fail to predict, for rows of held-out families."""
+"""How much of each column the other columns fail to predict, for rows of held-out families.
+
+The share is what a prediction from this many models achieves, so it overstates what the best prediction would leave.
+Clipping hides what a benchmark says of a few extreme models. A reliability is of ranks and this share is of logits, so
+a comparison of the two is approximate.
+"""
 
 import numpy as np
 from scipy.special import stdtrit
