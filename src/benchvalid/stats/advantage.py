@@ -2,6 +2,8 @@
 
 A Rasch model (1960) gives each cell's expected score. A model's advantage on the exposed items is then the shift in its
 ability there, in logits, within each topic. Its peers say how large such a shift is in a clean model.
+
+A scan over dates is corrected by a bound, since permuting the dates would treat every drift in the items as exposure.
 """
 
 from dataclasses import dataclass

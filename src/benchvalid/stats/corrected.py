@@ -1,4 +1,11 @@
-"""A mean on the gold scale from a few gold labels among many judged items (Angelopoulos et al. 2023)."""
+"""A mean on the gold scale from a few gold labels among many judged items (Angelopoulos et al. 2023).
+
+With n labels y among N judged scores f, it is mean(y) + slope * (mean of all f - mean of the labelled f). The slope is
+that of y on f, kept between 0 and 1 if both are binary. The variance is var(y - slope * f) / n + slope² var(f) / N, on
+Student's t with n - 2 degrees of freedom. A graded judge adds the uncertainty of the slope. More labels shrink only
+the first part, so a small gap may need more items instead. A gap of binary labels adds half an item won by each side
+(Agresti and Min 2005).
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Scores of pairings, each of one model and one scaffold: what each of the two adds, and how far that is known."""
+"""Scores of pairings, each of one model and one scaffold: what each of the two adds, and how far that is known.
+
+The shares' intervals come from the profile likelihood, since a parametric bootstrap is too narrow with few scaffolds.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

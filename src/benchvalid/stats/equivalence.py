@@ -1,4 +1,8 @@
-"""Bounds on a difference of scores in points, for tests of equivalence."""
+"""Bounds on a difference of scores in points, for tests of equivalence.
+
+From G paired differences d, they are m ± t sqrt(v / (G + 1)), with m = sum(d) / (G + 1) and
+v = (sum(d²) + 100² - (G + 1) m²) / G. The side of the long tail is then lengthened for skew.
+"""
 
 import math
 from dataclasses import dataclass, replace

@@ -1,6 +1,10 @@
 """The gap between two candidates: paired by item family, or unpaired from two totals.
 
-`docs/methods-gaps.md` gives the methods and their measured error rates.
+`docs/methods-compare.md` gives the methods, and `docs/calibration.md` their measured error rates.
+
+A value is tested with a variance that grows by sum(r³) / sum(r²) for each unit of distance from the estimate, where r
+is a family's residual in that direction, and never shrinks. Both sums include one unseen family that swings the whole
+scale. Where the interval and the sign-flip test disagree about zero, the test decides, and the nearer end is moved.
 """
 
 import math

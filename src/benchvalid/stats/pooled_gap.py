@@ -1,6 +1,6 @@
 """One gap from those of several benchmarks, each weighted by its precision.
 
-`docs/methods-gaps.md` gives the method and its measured error rates.
+`docs/methods-compare.md` gives the method, and `docs/calibration.md` its measured error rates.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""Fisher's sign-flip test: could each difference as well have had the other sign?"""
+"""Fisher's sign-flip test: could each difference as well have had the other sign?
+
+Where there are too many sums to count, it uses the normal curve, with z = sum(d) / sqrt(sum(d²)).
+"""
 
 import math
 from typing import NamedTuple
