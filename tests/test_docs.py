@@ -1,4 +1,4 @@
-"""Every `sh` and `python` example of the docs runs, page by page, in a folder that has the files they name."""
+"""The docs' examples run, page by page, in a folder that has the files they name, and print what the docs show."""
 
 import json
 import os
@@ -16,10 +16,12 @@ from benchvalid.simulate.tour import tables
 ROOT = Path(__file__).parents[1]
 EXAMPLE = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if EXAMPLE.search(path.read_text())]
-DRAWN = {"README.md": "demo", "rescoring.md": "score", "one-command.md": "run"}
+DRAWN = {"index.md": "demo", "score.md": "score", "run.md": "run"}
 """Drawing is slow, so only these commands do it. The demo has every kind of page but a scoring and a dry run."""
-LONG = ("README.md", "claims.md", "lock.md", "python.md", "run.md")
+LONG = ("index.md", "claim.md", "python.md", "run.md")
 """Their examples run the demo or a whole experiment."""
+SESSION = re.compile(r"^\$ benchvalid (.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
+SHOWING_OUTPUT = [path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if SESSION.search(path.read_text())]
 A_TASK = '[[tasks]]\nname = "quiz"\nitems = "items.jsonl"'
 A_CANDIDATE = '[[candidates]]\nbackend = "python"\nmodel = "model.py:answer"'
 WITHOUT_A_PAGE = (["claim", "init"], ["claim", "lock"], ["claim", "schema"])
@@ -90,8 +92,27 @@ def test_examples_run(cli, tmp_path, page):
             elif program not in ("pip", "make"):
                 done = cli(*quickened(arguments, page))
                 assert (program, done.status, done.err) == ("benchvalid", 0, "")
-    if page.name == "README.md":
+    if page.name == "index.md":
         check_that_the_demos_pages_link_both_ways(tmp_path / "benchvalid-out/demo")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", SHOWING_OUTPUT, ids=lambda page: page.name)
+def test_the_output_shown_is_what_the_real_data_give(cli, data, page):
+    for source in (*data.iterdir(), ROOT / "examples"):
+        Path(source.name).symlink_to(source)
+    for command, shown in SESSION.findall(page.read_text()):
+        printed = " ".join(cli(*quickened(shlex.split(command), ROOT)).out.split())
+        for passage in re.split(r"^\.\.\.$", shown, flags=re.MULTILINE):
+            words = " ".join(passage.split())
+            assert words in printed
+            printed = printed.partition(words)[2] if words else printed
+
+
+def test_every_command_has_a_guide_that_opens_with_its_output(cli):
+    for command in set(re.findall(r"^│ ([a-z]+) ", cli("--help").out, re.MULTILINE)) - {"demo"}:
+        opening = (ROOT / f"docs/{command}.md").read_text().partition("\n## ")[0]
+        assert f"$ benchvalid {command} " in opening
 
 
 def test_the_reference_names_the_whole_public_api():
