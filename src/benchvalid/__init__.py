@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from benchvalid.api.exposure import exposure
     from benchvalid.api.items import items
     from benchvalid.api.judge import judge
+    from benchvalid.api.report import Report
     from benchvalid.api.result import Result, load
     from benchvalid.api.run import run
     from benchvalid.api.scan import scan
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Finding",
     "InputError",
+    "Report",
     "Result",
     "audit",
     "claim_check",
@@ -44,6 +46,7 @@ __all__ = [
 
 _HOMES = {
     "audit": "audits.transport.grade",
+    "Report": "api.report",
     **dict.fromkeys(("Result", "load"), "api.result"),
     **dict.fromkeys(("claim_check", "claim_init", "claim_lock"), "api.claim"),
 }

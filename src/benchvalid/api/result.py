@@ -3,11 +3,12 @@
 import html
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import polars as pl
 
@@ -18,6 +19,7 @@ from benchvalid.core.text import count, listing
 from benchvalid.errors import InputError
 from benchvalid.report import document as drawing
 from benchvalid.report.markdown import markdown_files
+from benchvalid.report.outline import Outliner, outline_of
 from benchvalid.storage.csv import as_csv
 from benchvalid.storage.folder import OutputFolder
 from benchvalid.storage.inputs import InputPaths
@@ -26,6 +28,8 @@ from benchvalid.storage.migrations import current, findings_with_subjects
 
 if TYPE_CHECKING:
     import altair as alt
+
+Format = Literal["html", "markdown", "latex"]
 
 
 class Result:
@@ -82,7 +86,7 @@ class Result:
         directory: str | os.PathLike[str],
         *,
         report: bool = True,
-        format: Literal["html", "markdown", "latex"] = "html",
+        format: Format = "html",
     ) -> Path:
         """Write the result to a folder, in place of an earlier one there, and return the folder.
 
@@ -94,8 +98,7 @@ class Result:
             report: Whether to write the report and figures/ too.
             format: Whether the report is report.html, or report.md or report.tex with references.bib.
         """
-        if format not in ("html", "markdown", "latex"):
-            raise InputError(f"format: {format!r} is not a format of report. Choose 'html', 'markdown' or 'latex'.")
+        check_format(format)
         folder = OutputFolder(Path(directory), self._inputs)
         files = self._numbers()
         at_home = self._was_loaded_from(folder.path)
@@ -126,28 +129,40 @@ class Result:
             files |= audit_of(record.kind).files(self._current)
         return files
 
-    def _report(self, markup: str) -> dict[str, str | bytes]:
-        page = self._rendered
-        if markup == "html":
-            return {"report.html": page.html, **{f"figures/{name}.svg": svg for name, svg in page.svgs.items()}}
-        if markup == "latex":
-            from benchvalid.report.latex import latex_files  # Its library is slow to import.
-
-            return latex_files(self._current, page)
-        return markdown_files(self._current, page)
+    def _report(self, markup: Format) -> dict[str, str | bytes]:
+        return report_files(markup, partial(outline_of, self._current), self._rendered)
 
     @cached_property
     def _rendered(self) -> "drawing.Rendered":
         return drawing.render(self._current)
 
     def _repr_html_(self) -> str:
-        # A frame keeps the page's styles and the notebook's apart.
-        page = html.escape(self._rendered.html)
-        return f'<iframe title="benchvalid report" style="width:100%;height:720px;border:0" srcdoc="{page}"></iframe>'
+        return framed(self._rendered)
 
     def __repr__(self) -> str:
         findings = count(len(self._record.findings), "finding")
         return f"<benchvalid.Result {self.kind}: {findings}; tables {listing(self._record.tables, 30)}>"
+
+
+def check_format(markup: str) -> None:
+    if markup not in get_args(Format):
+        raise InputError(f"format: {markup!r} is not a format of report. Choose 'html', 'markdown' or 'latex'.")
+
+
+def report_files(markup: Format, outline_for: Outliner, drawn: drawing.Rendered) -> dict[str, str | bytes]:
+    if markup == "html":
+        return {"report.html": drawn.html, **{f"figures/{name}.svg": svg for name, svg in drawn.svgs.items()}}
+    if markup == "latex":
+        from benchvalid.report.latex import latex_files  # Its library is slow to import.
+
+        return latex_files(outline_for, drawn)
+    return markdown_files(outline_for, drawn)
+
+
+def framed(drawn: drawing.Rendered) -> str:
+    """A frame keeps the page's styles and the notebook's apart."""
+    page = html.escape(drawn.html)
+    return f'<iframe title="benchvalid report" style="width:100%;height:720px;border:0" srcdoc="{page}"></iframe>'
 
 
 def load(path: str | os.PathLike[str]) -> Result:
@@ -174,16 +189,32 @@ def shown_record(result: Result) -> Record:
 def redraw(path: Path) -> Result:
     """`load`, and check that the page can be drawn before anything is written."""
     result = load(path)
-    try:
+    with refusing_damage(path):
         _ = result._rendered
+    return result
+
+
+@contextmanager
+def refusing_damage(name: object) -> Iterator[None]:
+    """A fault in reading the tables of a saved result is bad input."""
+    try:
+        yield
     except InputError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError) as error:
         raise InputError(
-            f"{path}: lacks something that its page needs ({type(error).__name__}: {str(error)[:80]}). "
+            f"{name}: lacks something that its page needs ({type(error).__name__}: {str(error)[:80]}). "
             "It may have been edited; run the audit again."
         ) from error
-    return result
+
+
+def files_behind(result: Result, folder: Path) -> InputPaths:
+    """What it was made or loaded from, and its own result.json if it was made here and saved in that folder."""
+    saved = folder.expanduser() / "result.json"
+    checksum = None if result._as_loaded else checksum_at(saved)
+    if checksum and checksum == checksum_of(result._current.to_json()):
+        return result._inputs | InputPaths(frozenset([saved.resolve()]))
+    return result._inputs
 
 
 def check_ahead(folder: OutputFolder, kind: str, *, report: bool, also: Iterable[str] = ()) -> None:

@@ -318,24 +318,34 @@ def schema(of: Literal["packet", "result"] = "packet", /) -> None:
 _OUT = Parameter(help="Folder for the report, figures and tables.", group=OUTPUT)
 _VERBOSE = Parameter(help=Output.model_fields["verbose"].description, group=OUTPUT, show_default=False)
 _FORMAT = Parameter(help="A page, or a document with methods and references for a paper or model card.", group=OUTPUT)
+_RESULTS = Parameter(help="A result.json, or its folder. Several make a section about one benchmark.", group=INPUTS)
+_ABOUT = Parameter(help="Write a paper's section about this benchmark, from all the results.", group=INPUTS)
+_MOST_FOUND = 3
+_DOCUMENTS = {"html": "report.html", "markdown": "report.md", "latex": "report.tex"}
 
 
 @app.command(sort_key=next(_IN_ORDER))
 def report(
-    result: Annotated[Path, argument_of("load")],
-    /,
-    *,
+    *results: Annotated[Path, _RESULTS],
+    about: Annotated[str | None, _ABOUT] = None,
     out: Annotated[Path, _OUT] = Path("benchvalid-out/report"),
     format: Annotated[Literal["html", "markdown", "latex"], _FORMAT] = "html",
     verbose: Annotated[bool, _VERBOSE] = False,
 ) -> None:
-    """Draw a saved result again, as a page, Markdown or LaTeX."""
+    """Draw a saved result again, or make several into a paper's section: a page, Markdown or LaTeX."""
     from benchvalid.api.result import redraw
 
-    call = Call("report", Output(out=out, verbose=verbose))
-    if format == "html":
-        call.finish(redraw(result))
+    call = Call("report", Output(out=out, verbose=verbose), results)
+    if about is not None or len(call.inputs()) > 1:
+        section = benchvalid.Report(call.inputs(), about=about)
+        folder = section.save(call.out, format=format)
+        say(f"Validity of {section.about}", "bold")
+        for line in [*section.findings[: None if verbose else _MOST_FOUND], *section.cautions]:
+            say(line, indent="  - ")
+    elif format == "html":
+        call.finish(redraw(results[0]))
         return
-    folder = redraw(result).save(call.out, format=format)
-    document = "report.tex" if format == "latex" else "report.md"
-    say(f"Wrote {folder / document}, with its references in references.bib", "bold")
+    else:
+        folder = redraw(results[0]).save(call.out, format=format)
+    references = "" if format == "html" else ", with its references in references.bib"
+    say(f"Wrote {folder / _DOCUMENTS[format]}{references}", "bold")

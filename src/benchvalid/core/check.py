@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
+from benchvalid.core.about import About
 from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Answer, Page, Section
 from benchvalid.core.record import Record
@@ -62,6 +63,8 @@ class Audit(Generic[Shared]):
     """Brings a result of an earlier schema up to date, on loading."""
     documents: Mapping[str, Callable[[Record], str]] = field(default_factory=dict)
     """Text files beside the page, each with the function that words it."""
+    about: About | None = None
+    """Its part in a paper's section about one benchmark, if it has one."""
 
     def run(self, shared: Shared) -> Evidence:
         evidence = Evidence()

@@ -7,12 +7,11 @@ from collections.abc import Iterable, Sequence
 from pylatexenc.latexencode import unicode_to_latex
 
 from benchvalid.core.layout import Bullets, Cell, Table
-from benchvalid.core.record import Record
 from benchvalid.core.text import printable
-from benchvalid.core.works import INCOMPLETE, Statement, Work, bibtex
+from benchvalid.core.works import Statement, Work, bibtex
 from benchvalid.report.document import Rendered
 from benchvalid.report.drawer import DrawingError, as_pdf
-from benchvalid.report.outline import Block, Figure, Heading, Outline, outline_of
+from benchvalid.report.outline import Block, Figure, Heading, Outline, Outliner
 
 _PREAMBLE = r"""% Run pdflatex twice on this file, so that the citations resolve.
 \documentclass{article}
@@ -35,6 +34,13 @@ _PREAMBLE = r"""% Run pdflatex twice on this file, so that the citations resolve
 \setlength{\parskip}{0.5em}
 \sloppy
 \raggedbottom"""
+_TIGHT = r"""\geometry{margin=17mm}
+\setlength{\parskip}{0.2em}
+\setlength{\bibsep}{0pt}
+\renewcommand{\bibfont}{\scriptsize}
+\renewcommand{\bibsection}{\paragraph{References.}\leavevmode}
+\AtBeginDocument{\small}"""
+"""So that a section fits on two pages by itself. In a paper, it takes the paper's own style."""
 # Widths are counted in characters.
 _LINE = 105
 _LINE_IN_SMALL_TYPE = 120
@@ -43,23 +49,25 @@ _WIDEST_WORD = 16
 _WIDEST_CELL = 90
 
 
-def latex_files(record: Record, page: Rendered) -> dict[str, str | bytes]:
+def latex_files(outline_for: Outliner, drawn: Rendered) -> dict[str, str | bytes]:
     files: dict[str, str | bytes]
     try:
-        files = {f"figures/{name}.pdf": as_pdf(svg) for name, svg in page.svgs.items()}
-        outline = outline_of(record, page.why_no_figures)
+        files = {f"figures/{name}.pdf": as_pdf(svg) for name, svg in drawn.svgs.items()}
+        outline = outline_for(drawn.why_no_figures)
     except DrawingError as error:
-        files, outline = {}, outline_of(record, str(error))
+        files, outline = {}, outline_for(str(error))
     return files | {"report.tex": _document(outline), "references.bib": bibtex(outline.works)}
 
 
 def _document(outline: Outline) -> str:
-    parts = [_PREAMBLE, r"\begin{document}", rf"{{\LARGE {escaped(outline.title)}\par}}", *map(_block, outline.blocks)]
-    parts += [_block(Heading("Methods")), "\n".join(map(_statement, outline.methods))]
+    if outline.is_section:
+        parts = [_PREAMBLE, _TIGHT, r"\begin{document}", rf"\section*{{{escaped(outline.title)}}}"]
+    else:
+        parts = [_PREAMBLE, r"\begin{document}", rf"{{\LARGE {escaped(outline.title)}\par}}"]
+    parts += map(_block_of_section if outline.is_section else _block, [*outline.blocks, Heading("Methods")])
+    parts.append("\n".join(map(_statement, outline.methods)))
     if outline.works:
         parts.append(_references(outline.works))
-    if any(not work.title for work in outline.works):
-        parts.append(INCOMPLETE)
     return "\n\n".join([*parts, r"\end{document}"]) + "\n"
 
 
@@ -74,27 +82,53 @@ def _block(block: Block) -> str:
         case Bullets():
             return _environment("itemize", (rf"\item {escaped(line)}" for line in block.lines))
         case Figure():
-            picture = rf"\centering\fitted{{figures/{block.name}.pdf}}"
-            return _environment("figure", [picture, rf"\caption[]{{{escaped(block.caption)}}}"], "[H]")
+            return _figure(block, "[H]")
         case Table():
             return _table(block)
     return escaped(block)
 
 
-def _table(table: Table) -> str:
+def _block_of_section(block: Block) -> str:
+    """Its table and figures float, so that it can stand in a paper of one column or two."""
+    match block:
+        case Heading():
+            return rf"\paragraph{{{escaped(block.text)}.}}"
+        case Figure():
+            return _figure(block, "[htb]")
+        case Table():
+            rows = [*_head(block), *(_row(map(_cell_text, row)) for row in block.rows), r"\bottomrule"]
+            caption = rf"\centering\footnotesize\caption[]{{{escaped(block.title)}}}"
+            return _environment("table", [caption, _environment("tabular", rows, _columns(block))], "[htb]")
+    return _block(block)
+
+
+def _figure(figure: Figure, placement: str) -> str:
+    picture = rf"\centering\fitted{{figures/{figure.name}.pdf}}"
+    return _environment("figure", [picture, rf"\caption[]{{{escaped(figure.caption)}}}"], placement)
+
+
+def _head(table: Table) -> list[str]:
+    return [r"\toprule", _row(table.headers), r"\midrule"]
+
+
+def _columns(table: Table) -> str:
     widths = _widths(table)
-    is_crowded = sum(widths) > _LINE
     line = max(sum(widths), _LINE)
-    columns = "".join(
+    columns = (
         _column(width / line, is_numeric=is_numeric)
         for width, is_numeric in zip(widths, table.numeric_columns, strict=True)
     )
-    head = [r"\toprule", _row(table.headers), r"\midrule"]
+    return "{" + "".join(columns) + "}"
+
+
+def _table(table: Table) -> str:
+    is_crowded = sum(_widths(table)) > _LINE
+    head = _head(table)
     caption = [rf"\caption[]{{{escaped(table.title)}}}\\"] if table.title else []
     lines = [*caption, *head, r"\endfirsthead", *head, r"\endhead", r"\bottomrule", r"\endfoot"]
     lines += [_row(map(_cell_text, row)) for row in table.rows]
     size = r"\scriptsize" if is_crowded else r"\footnotesize"
-    return "\n".join(["{" + size, _environment("longtable", lines, f"{{{columns}}}"), escaped(table.footer) + r"\par}"])
+    return "\n".join(["{" + size, _environment("longtable", lines, _columns(table)), escaped(table.footer) + r"\par}"])
 
 
 def _widths(table: Table) -> list[float]:

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Bullets, Cell, Page, Table
-from benchvalid.core.record import Record
 from benchvalid.core.text import count, printable
-from benchvalid.core.works import INCOMPLETE, Statement, bibtex
+from benchvalid.core.works import bibtex
 from benchvalid.report.document import Rendered
-from benchvalid.report.outline import Block, Figure, Heading, Outline, outline_of
+from benchvalid.report.outline import Block, Figure, Heading, Outline, Outliner
 
 _SYNTAX = re.compile(
     r"""
@@ -84,38 +83,31 @@ def _cell(cell: Cell) -> str:
     return f"{text} ({escaped(cell.note)})" if cell.note else text
 
 
-def markdown_files(record: Record, page: Rendered) -> dict[str, str | bytes]:
+def markdown_files(outline_for: Outliner, drawn: Rendered) -> dict[str, str | bytes]:
     """A result for a paper or a model card."""
-    outline = outline_of(record, page.why_no_figures)
-    files: dict[str, str | bytes] = {f"figures/{name}.svg": svg for name, svg in page.svgs.items()}
+    outline = outline_for(drawn.why_no_figures)
+    files: dict[str, str | bytes] = {f"figures/{name}.svg": svg for name, svg in drawn.svgs.items()}
     return files | {"report.md": _document(outline), "references.bib": bibtex(outline.works)}
 
 
 def _document(outline: Outline) -> str:
-    parts = [f"# {escaped(outline.title)}", *map(_block, outline.blocks)]
-    parts += ["## Methods", " ".join(map(_statement, outline.methods))]
+    parts = [f"# {escaped(outline.title)}", *(_block(block, outline) for block in outline.blocks)]
+    parts += ["## Methods", escaped(" ".join(statement.with_citations for statement in outline.methods))]
     if outline.works:
         parts += ["## References", bullets(work.reference for work in outline.works)]
-    if any(not work.title for work in outline.works):
-        parts.append(INCOMPLETE)
     return "\n\n".join(parts) + "\n"
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, outline: Outline) -> str:
     match block:
         case Heading():
             return f"## {escaped(block.text)}"
         case Bullets():
             return bullets(block.lines)
         case Figure():
-            return f"![{escaped(block.caption)}](figures/{block.name}.svg)"
+            picture = f"![{escaped(block.caption)}](figures/{block.name}.svg)"
+            # In a whole result, the caption is the heading above it.
+            return f"{picture}\n\n*{escaped(block.caption)}*" if outline.is_section else picture
         case Table():
             return pipe_table(block)
     return escaped(block)
-
-
-def _statement(statement: Statement) -> str:
-    if not statement.works:
-        return f"{escaped(statement.text)}."
-    cited = "; ".join(f"{work.cited_as} {work.year}" for work in statement.works)
-    return f"{escaped(statement.text)} ({cited})."

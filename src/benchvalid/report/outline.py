@@ -1,6 +1,6 @@
 """What a paper takes from a page, in reading order. All text here is plain."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 
 from benchvalid.core.check import audit_of, page_of
@@ -8,7 +8,7 @@ from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Answer, Bullets, Cell, Page, Section, Subject, Table
 from benchvalid.core.record import Record
 from benchvalid.core.tables import TableRow
-from benchvalid.core.text import stated
+from benchvalid.core.text import listing, stated
 from benchvalid.core.works import Statement, Work
 from benchvalid.report.listings import Shown, cut_short, listed
 
@@ -33,11 +33,17 @@ class Outline:
     title: str
     blocks: Sequence[Block]
     methods: Sequence[Statement]
+    is_section: bool = False
+    """Whether it is a short part of someone's paper, and not a whole result."""
 
     @property
     def works(self) -> list[Work]:
         cited = {work for statement in self.methods for work in statement.works}
         return sorted(cited, key=lambda work: work.key)
+
+
+Outliner = Callable[[str], Outline]
+"""Makes an outline, given why its figures could not be drawn. That is empty if they were."""
 
 
 def outline_of(record: Record, why_no_figures: str = "") -> Outline:
@@ -54,15 +60,17 @@ def outline_of(record: Record, why_no_figures: str = "") -> Outline:
         blocks += _section(section)
     if why_no_figures:
         blocks = [block for block in blocks if not isinstance(block, Figure)]
-    return Outline(page.title, [block for block in blocks if block], _methods(record))
+    methods = [software_of([record]), *audit_of(record.kind).methods(record)]
+    return Outline(page.title, [block for block in blocks if block], methods)
 
 
-def _methods(record: Record) -> list[Statement]:
-    software = f"benchvalid {record.versions.get('benchvalid', '')}".strip()
-    opening = f"The analysis was made with {software}"
-    if record.settings.get("seed") is not None:
-        opening += f", with seed {record.settings['seed']}"
-    return [Statement(opening), *audit_of(record.kind).methods(record)]
+def software_of(records: Sequence[Record]) -> Statement:
+    versions = listing(dict.fromkeys(record.versions.get("benchvalid", "") for record in records))
+    seeds = dict.fromkeys(seed for record in records if (seed := record.settings.get("seed")) is not None)
+    opening = f"The analysis was made with benchvalid {versions}".strip()
+    if seeds:
+        opening += f", with {'seeds' if len(seeds) > 1 else 'seed'} {listing(seeds)}"
+    return Statement(opening)
 
 
 def _under(heading: str, blocks: Sequence[Block]) -> list[Block]:

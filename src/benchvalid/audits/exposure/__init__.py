@@ -1,6 +1,7 @@
 """Is this score inflated by having seen the test?"""
 
 from benchvalid.audits.exposure import coverage, dates, inflation, pattern, ranking, seen, twin
+from benchvalid.audits.exposure.about import ABOUT
 from benchvalid.audits.exposure.answer import answer
 from benchvalid.audits.exposure.inquiry import Inquiry
 from benchvalid.audits.exposure.rows import InflationRow
@@ -37,4 +38,4 @@ def _head(record: Record) -> Page:
     return Page("Is this score inflated by having seen the test?", facts)
 
 
-AUDIT: Audit[Inquiry] = Audit(_CHECKS, _head, answer)
+AUDIT: Audit[Inquiry] = Audit(_CHECKS, _head, answer, about=ABOUT)

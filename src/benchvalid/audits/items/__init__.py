@@ -34,6 +34,7 @@ from benchvalid.audits.items import (
     trials,
     unanswerable,
 )
+from benchvalid.audits.items.about import ABOUT
 from benchvalid.audits.items.answer import answer
 from benchvalid.audits.items.flags import SummaryRow, nouns_of
 from benchvalid.audits.items.matching import TEXT_UNSCORED, scored_benchmarks, spelled_as_scored, unscored_benchmarks
@@ -110,7 +111,7 @@ _CHECKS: tuple[Check[Suite], ...] = (
     short_runs.CHECK,
     labels.CHECK.given(lambda suite: suite.grid),
 )
-AUDIT: Audit[Suite] = Audit(_CHECKS, _head, answer, upgrade=ranks.with_standings)
+AUDIT: Audit[Suite] = Audit(_CHECKS, _head, answer, upgrade=ranks.with_standings, about=ABOUT)
 
 
 def audit_items(

@@ -1,6 +1,7 @@
 """How much of the score is the judge?"""
 
 from benchvalid.audits.judge import agreement, corrected, overall, pairwise, scorers, win_rates
+from benchvalid.audits.judge.about import ABOUT
 from benchvalid.audits.judge.answer import answer
 from benchvalid.audits.judge.judged import Judged
 from benchvalid.audits.judge.upgrade import up_to_date
@@ -29,4 +30,4 @@ def _head(record: Record) -> Page:
     return Page("How much of the score is the judge?", facts)
 
 
-AUDIT: Audit[Judged] = Audit(_CHECKS, _head, answer, upgrade=up_to_date)
+AUDIT: Audit[Judged] = Audit(_CHECKS, _head, answer, upgrade=up_to_date, about=ABOUT)

@@ -24,6 +24,7 @@ from benchvalid.audits.transport import (
     totals,
     verdict,
 )
+from benchvalid.audits.transport.about import ABOUT
 from benchvalid.audits.transport.answer import answer
 from benchvalid.audits.transport.candidates import Lineup
 from benchvalid.audits.transport.design import Factor
@@ -92,4 +93,4 @@ def _head(record: Record) -> Page:
     return Page(_QUESTIONS[cells.only_varied(record)], facts, for_paper=[scores])
 
 
-AUDIT: Audit[Lineup] = Audit(_CHECKS, _head, answer, upgrade=up_to_date)
+AUDIT: Audit[Lineup] = Audit(_CHECKS, _head, answer, upgrade=up_to_date, about=ABOUT)

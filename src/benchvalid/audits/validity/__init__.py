@@ -34,6 +34,7 @@ from benchvalid.audits.validity import (
     surprises,
     traits,
 )
+from benchvalid.audits.validity.about import ABOUT
 from benchvalid.audits.validity.answer import answer
 from benchvalid.audits.validity.benchmarks import BenchmarkRow
 from benchvalid.audits.validity.inquiry import Inquiry, declared_in
@@ -110,4 +111,4 @@ def _model_counts(record: Record) -> list[str]:
     return [counted, count(len({row.family for row in models}), "family")]
 
 
-AUDIT: Audit[Inquiry] = Audit(_CHECKS, _head, answer, upgrade)
+AUDIT: Audit[Inquiry] = Audit(_CHECKS, _head, answer, upgrade, about=ABOUT)

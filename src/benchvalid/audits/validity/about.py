@@ -1,0 +1,282 @@
+"""What the audit across benchmarks says in a section about one of them: its card, without the advice."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from benchvalid.audits.about_ranks import add_lead
+from benchvalid.audits.ranks import RankRow
+from benchvalid.audits.validity import follows, redundancy, relabel
+from benchvalid.audits.validity.against import OwnBenchmarkRow
+from benchvalid.audits.validity.benchmarks import BenchmarkRow, Entry, Ground, Question
+from benchvalid.audits.validity.capability import CapabilityRow
+from benchvalid.audits.validity.cards.reply import CardRow, CardStatus, Doubt
+from benchvalid.audits.validity.common import percent
+from benchvalid.audits.validity.overview import ModelRow
+from benchvalid.audits.validity.pairs import PairRow
+from benchvalid.audits.validity.reliability import reliability_interval
+from benchvalid.core import works
+from benchvalid.core.about import MOST_MARKS, About, Account, Chart, Gravity, Observation, narrowed
+from benchvalid.core.options.validity import ValidityOptions
+from benchvalid.core.record import Record
+from benchvalid.core.tables import Typed
+from benchvalid.core.text import Interval, count, defined, number, stated
+from benchvalid.core.vocabulary import OF_QUIZZES, UNDECIDED
+from benchvalid.core.works import Statement, Statements
+from benchvalid.report.charts import Mark, forest
+
+_QUESTIONS = {
+    Question.RELIABLE: ("Reliability", "whether its ranking is reliable"),
+    Question.HEADROOM: ("Room at the top", "whether it has room at the top"),
+    Question.PEERS: ("Agreement with peers", "whether it agrees with benchmarks of the same concept"),
+    Question.CAPABILITY: ("Beyond capability", "whether it measures more than general capability"),
+    Question.METHOD: ("Scoring method", "whether its scoring method drives it"),
+    Question.REDUNDANT: ("Redundancy", "whether it adds to the other benchmarks"),
+}
+_ANSWERS = {
+    Ground.RELIABLE: ("reliable", "its ranking is reliable"),
+    Ground.NOISY: ("may be noisy", "its ranking may be noisy"),
+    Ground.UNRELIABLE: ("mostly noise", "its ranking is mostly noise"),
+    Ground.ROOM: ("has room", "the best score leaves room at the top"),
+    Ground.NEAR_CEILING: ("little room", "the best score leaves little room at the top"),
+    Ground.AT_CEILING: ("no room", "several model families score near the best possible"),
+    Ground.BUNCHED: ("bunched", "it hardly separates the better models"),
+    Ground.FOLLOWS_LABEL: ("agrees", "it goes with the other {concept} benchmarks"),
+    Ground.SUGGESTED: ("goes with {toward}", "it goes with the {toward} benchmarks"),
+    Ground.AGREES: ("agrees", "it agrees with the other {concept} benchmarks"),
+    Ground.DISAGREES: ("disagrees", "it disagrees with the other {concept} benchmarks"),
+    Ground.MISLABELLED: ("follows {toward}", "it follows the {toward} benchmarks more than the other {concept} ones"),
+    Ground.LEANS: ("may follow {toward}", "it may follow the {toward} benchmarks more than the other {concept} ones"),
+    Ground.INVERTED: ("looks inverted", "its scores run against those of related benchmarks"),
+    Ground.BEYOND_CAPABILITY: ("measures more", "it measures more than general capability"),
+    Ground.MOSTLY_CAPABILITY: ("mostly capability", "it mostly measures general capability"),
+    Ground.GENERAL: ("mostly capability", "it mostly measures general capability, which is no defect"),
+    Ground.FREE_OF_FORMAT: ("little mark", "benchmarks of its format share little beyond general capability"),
+    Ground.FOLLOWS_CONCEPT: ("little mark", "benchmarks agree more by concept than by format"),
+    Ground.FOLLOWS_METHOD: ("may follow its format", "benchmarks of its format agree beyond their concepts"),
+    Ground.JUDGE_EFFECT: ("may follow its judge", "it uses an LLM judge, and benchmarks that do so agree more"),
+    Ground.FOLLOWS_PARSING: ("follows parsing", "its scores track the share of readable replies"),
+    Ground.FOLLOWS_REFUSAL: ("follows refusals", "its scores track the refusal rate"),
+    Ground.UNLIKE_REFERENCE: ("unlike the reference", "it orders the models unlike the reference scores"),
+    Ground.SCORER_MATTERS: ("depends on the scorer", "another scoring changes how it agrees with other benchmarks"),
+    Ground.SCORERS_AGREE: ("scorers agree", "another scoring ranks the models alike"),
+    Ground.COPY: ("a copy", "it duplicates or averages other benchmarks"),
+    Ground.PREDICTED: ("adds little", "it adds little to the other benchmarks"),
+    Ground.ADDS: ("adds", "it adds to the other benchmarks"),
+}
+"""For each ground, its verdict in the table and its statement in the text."""
+_ALREADY_HEDGED = {
+    *(Ground.NOISY, Ground.NEAR_CEILING, Ground.BUNCHED, Ground.LEANS, Ground.GENERAL, Ground.FOLLOWS_METHOD),
+    *(Ground.JUDGE_EFFECT, Ground.FOLLOWS_REFUSAL, Ground.UNLIKE_REFERENCE, Ground.SCORER_MATTERS),
+}
+"""These are always cautions. Any other ground with that status is a problem that was not quite shown."""
+_LACKS = {
+    Ground.FEW_FAMILIES: "enough models or items",
+    Ground.NO_ITEMS: "item scores",
+    Ground.NO_CEILING: "a known best score",
+    Ground.NO_STRONG_MODEL: "scores of the strongest models",
+    Ground.NO_LABEL: "a label",
+    Ground.NO_PEERS: "one that shares enough models",
+    Ground.NO_CAPABILITY_SCORE: "other benchmarks that share enough models",
+    Ground.NO_FORMAT: "a known format",
+    Ground.NO_CONTRAST: "a contrast between formats",
+}
+_DOUBTS = {
+    Doubt.NARROW_RANGE: "Its models are so alike in ability that this proves little.",
+    Doubt.FRAGILE: "This hangs on one benchmark or on a guessed direction.",
+    Doubt.GUESSED_DIRECTION: "This hangs on a guess at which end of a score is better.",
+}
+
+
+@dataclass(frozen=True)
+class _Audited:
+    record: Record
+    """Narrowed to the benchmark."""
+    row: BenchmarkRow
+    options: ValidityOptions
+
+    def row_in(self, table: type[Typed]) -> Typed | None:
+        return next(iter(self.record.rows_of(table, 1)), None)
+
+    @property
+    def families(self) -> int | None:
+        """Of the models with a score on it. None unless some table is known to cover exactly those."""
+        family_of = {row.model: row.family for row in self.record.rows_of(ModelRow) if row.weight is not None}
+        ranked = {row.model for row in self.record.rows_of(RankRow)} & family_of.keys()
+        for models in (ranked, family_of.keys()):
+            if len(models) == self.row.models:
+                return len({family_of[model] for model in models})
+        predicted = self.row_in(redundancy.RedundancyRow)
+        return predicted.families if predicted and predicted.models == self.row.models else None
+
+    @property
+    def with_peers(self) -> Interval:
+        return Interval(self.row.with_peers, self.row.with_peers_low, self.row.with_peers_high)
+
+
+def account(whole: Record, benchmark: str) -> Account:
+    record = narrowed(whole, benchmark)
+    (row,) = record.rows_of(BenchmarkRow)
+    audited = _Audited(record, row, record.settings_as(ValidityOptions))
+    others = sum(each.kept and each.benchmark != benchmark for each in whole.rows_of(BenchmarkRow))
+    found = Account(_scope(audited, others), cautions=list(_cautions(row)))
+    if not row.kept:
+        found.observations.append(_left_out(row))
+        found.not_tested.append("how it relates to other benchmarks, since it was left out")
+    for card in record.rows_of(CardRow):
+        if card.ground in _LACKS:
+            found.not_tested.append(f"{_QUESTIONS[card.question][1]}, for lack of {_LACKS[card.ground]}")
+        elif card.ground is not Ground.LEFT_OUT:
+            found.observations.append(_observation(audited, card))
+    if row.kept:
+        found.methods += _methods(audited)
+    add_lead(found, record, OF_QUIZZES)
+    return found
+
+
+def _scope(audited: _Audited, others: int) -> str:
+    scope = f"had its scores for {count(audited.row.models, 'model')}"
+    if families := audited.families:
+        scope += f" from {count(families, 'model family')}"
+    ranked = audited.record.rows_of(RankRow)
+    if items := max((row.items or 0 for row in ranked), default=0):
+        scope += f", on {'' if all(row.items == items for row in ranked) else 'up to '}{count(items, 'item')}"
+    if not audited.row.kept:
+        return scope
+    if own := audited.row_in(OwnBenchmarkRow):
+        joined = f"{count(own.models, 'model')} from {count(own.families, 'model family')}"
+        return f"{scope}, and joined {joined} by name to the public scores of {audited.record.settings['against']}"
+    compared = sum(defined(pair.estimate) for _, pair in _pairs(audited))
+    return f"{scope}, and could compare it with {compared:,} of {count(others, 'other benchmark')}"
+
+
+def _cautions(row: BenchmarkRow) -> Iterator[str]:
+    if row.concept and row.kept:
+        yield f"Its concept, {row.concept}, was {'guessed from its name' if row.guessed else 'given by hand'}."
+    if not row.higher_is_better and row.kept:
+        guess = "are guessed to be" if row.direction_guessed else "are"
+        yield f"Lower scores {guess} better, so they were reversed before any correlation."
+
+
+def _left_out(row: BenchmarkRow) -> Observation:
+    gravity, why = Gravity.FAULT, f"because it {(row.reason or 'failed a screen').rstrip('.')}"
+    if row.entry is Entry.EXCLUDED:
+        gravity, why = Gravity.OPEN, "by hand"
+    elif row.entry is Entry.SUB_SCORE:
+        gravity, why = Gravity.OPEN, f"as a sub-score of {row.parent}"
+    return Observation(gravity, f"It was left out of the comparison with other benchmarks {why}.", "Screen", "left out")
+
+
+def _observation(audited: _Audited, card: CardRow) -> Observation:
+    test, whether = _QUESTIONS[card.question]
+    is_open = card.ground not in _ANSWERS or (card.status is CardStatus.UNKNOWN and card.doubt is not None)
+    if is_open:
+        gravity, verdict, statement = Gravity.OPEN, UNDECIDED, f"{whether} is undecided"
+    else:
+        names = {"concept": audited.row.concept, "toward": _toward(audited)}
+        verdict, statement = (words.format_map(names) for words in _ANSWERS[card.ground])
+        gravity = _gravity(card)
+        if card.status is CardStatus.CAUTION and card.ground not in _ALREADY_HEDGED:
+            verdict, statement = f"{verdict} (not shown)", f"the data suggest, but do not show, that {statement}"
+    evidence, size = _evidence(audited, card)
+    sentence = f"{statement[0].upper()}{statement[1:]}{evidence and ': '}{evidence}."
+    if card.doubt:
+        sentence += f" {_DOUBTS[card.doubt]}"
+    chart = _neighbours(audited) if card.question is Question.PEERS else None
+    return Observation(gravity, sentence, test, verdict, size, chart=chart)
+
+
+def _gravity(card: CardRow) -> Gravity:
+    if card.status is CardStatus.PROBLEM:
+        return Gravity.FAULT if card.ground.limits_only_its_use else Gravity.GRAVE
+    by_status = {CardStatus.CAUTION: Gravity.DOUBT, CardStatus.GOOD: Gravity.SOUND}
+    return by_status.get(card.status, Gravity.BACKGROUND)
+
+
+def _toward(audited: _Audited) -> str | None:
+    """The other concept that it follows, by the test that its card rests on."""
+    followed = audited.row_in(follows.FollowsRow)
+    if followed and followed.verdict is follows.Follows.MISLABELLED:
+        return followed.follows
+    flags = relabel.strongest_by_benchmark(row for row in audited.record.rows_of(relabel.RelabelRow) if row.flagged)
+    return next((row.toward for row in flags), followed.follows if followed else None)
+
+
+def _evidence(audited: _Audited, card: CardRow) -> tuple[str, str]:
+    """The benchmark's own number behind an answer, as a clause and for the table. Both are empty if it has none."""
+    row, question = audited.row, card.question
+    capability, predicted = audited.row_in(CapabilityRow), audited.row_in(redundancy.RedundancyRow)
+    if question is Question.RELIABLE and row.reliability is not None:
+        value = stated(reliability_interval(row.reliability, audited.families or 0, audited.options.min_families))
+        return f"its split-half reliability is {value}", f"split-half {value}"
+    if question is Question.HEADROOM and card.ground is Ground.BUNCHED and row.gap is not None:
+        return f"the best model leads the median by {row.gap:.1%} of the scale", f"best minus median {row.gap:.1%}"
+    if question is Question.PEERS:
+        return _with_peers(audited, card)
+    if question is Question.CAPABILITY and capability:
+        return f"its rank correlation with that is {stated(capability)}", f"correlation {stated(capability)}"
+    is_by_prediction = question in (Question.RELIABLE, Question.REDUNDANT) and card.ground is not Ground.COPY
+    if is_by_prediction and predicted and defined(predicted.estimate):
+        share = percent(predicted)
+        return f"the other benchmarks leave {share} of its variance unpredicted", f"{share} unpredicted"
+    return "", ""
+
+
+def _with_peers(audited: _Audited, card: CardRow) -> tuple[str, str]:
+    followed, capability = audited.row_in(follows.FollowsRow), audited.row_in(CapabilityRow)
+    strays = followed and followed.verdict is follows.Follows.MISLABELLED
+    if followed and (strays or card.ground in (Ground.FOLLOWS_LABEL, Ground.SUGGESTED)):
+        value = stated(followed)
+        own = f", against {number(followed.own)} with its own" if strays else ""
+        clause = f"beyond general capability it correlates {value} with the {followed.follows} benchmarks{own}"
+        return clause, f"{value} with {followed.follows}, beyond capability"
+    if defined(audited.with_peers.estimate):
+        value, concept = stated(audited.with_peers), audited.row.concept
+        return f"its mean rank correlation with the other {concept} benchmarks is {value}", f"{value} with {concept}"
+    if capability and card.ground is Ground.INVERTED:
+        return f"it correlates {stated(capability)} with general capability", f"{stated(capability)} with capability"
+    return "", ""
+
+
+def _pairs(audited: _Audited) -> list[tuple[str, PairRow]]:
+    """Each other benchmark, with its pair."""
+    name = audited.row.benchmark
+    has_it = pl.any_horizontal(pl.col(PairRow.column(lambda row: row.a), PairRow.column(lambda row: row.b)) == name)
+    pairs = PairRow.from_frame(audited.record.frame_of(PairRow).filter(has_it))
+    return [(pair.b if pair.a == name else pair.a, pair) for pair in pairs]
+
+
+def _neighbours(audited: _Audited) -> Chart:
+    bounded = [(other, pair) for other, pair in _pairs(audited) if pair.low is not None]
+    nearest = sorted(bounded, key=lambda each: -(each[1].low or 0))[:MOST_MARKS]
+    marks = [Mark(other, pair, count(pair.models, "model")) for other, pair in nearest]
+    caption = "The benchmarks that rank the models most like it, in order of the low end of the 95% interval."
+    return Chart(caption, forest(marks, "Rank correlation"))
+
+
+def _methods(audited: _Audited) -> Statements:
+    """The checks' own statements count the whole grid, and describe tests of it that are not reported here."""
+    options, grounds = audited.options, {card.ground for card in audited.record.rows_of(CardRow)}
+    intervals = "a bootstrap" if options.preset == "paper" else "a jackknife"
+    yield Statement(
+        f"Benchmarks that shared at least {options.min_shared} models were compared by rank correlation, with "
+        f"intervals from {intervals} of model families",
+        works.CAMPBELL_FISKE,
+        works.DESAI,
+    )
+    if audited.row_in(CapabilityRow):
+        yield Statement("General capability was estimated from the capability benchmarks, without this one", works.REN)
+    if grounds & {Ground.FOLLOWS_LABEL, Ground.SUGGESTED, Ground.MISLABELLED}:
+        yield from follows.methods(audited.record)
+    if grounds & {Ground.MISLABELLED, Ground.LEANS}:
+        yield from relabel.methods(audited.record)
+    yield from redundancy.methods(audited.record)
+
+
+ABOUT = About(
+    "cross-benchmark",
+    "agreement with other benchmarks",
+    lambda record: [row.benchmark for row in record.rows_of(BenchmarkRow)],
+    account,
+)

@@ -1,0 +1,121 @@
+"""The section of a paper about one benchmark, put together from each result's account of it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from benchvalid.core.about import Account, Gravity, Observation
+from benchvalid.core.layout import NARROW, Cell, Spec, Table
+from benchvalid.core.record import Record
+from benchvalid.core.vocabulary import Tone
+from benchvalid.report.document import Rendered, _fill, _svg, _wide
+from benchvalid.report.drawer import DrawingError
+from benchvalid.report.outline import Block, Figure, Heading, Outline, software_of
+
+_MOST_FIGURES = 2
+_MOST_TOLD = 8
+"""Past this many, an observation that found no fault stands only in the table."""
+_ROOM = 10_500
+"""About how many characters fit on two pages. A row of the table and a figure each take the place of some."""
+_ROOM_OF_A_ROW, _ROOM_OF_A_FIGURE = 115, 1_400
+_TONES = {Gravity.GRAVE: Tone.BAD, Gravity.FAULT: Tone.BAD, Gravity.SOUND: Tone.GOOD, Gravity.BACKGROUND: Tone.NONE}
+
+
+class Part(NamedTuple):
+    audit: str
+    """Its name, with a number if there are several results of its kind."""
+    record: Record
+    account: Account
+
+
+@dataclass(frozen=True)
+class BenchmarkSection:
+    benchmark: str
+    parts: Sequence[Part]
+    not_given: Sequence[str]
+    """What the audits without a result would have tested."""
+
+    @cached_property
+    def observations(self) -> list[tuple[str, Observation]]:
+        """Each with its audit, the gravest first. What two audits found alike is said once."""
+        found: dict[str, tuple[str, Observation]] = {}
+        for part in self.parts:
+            for each in part.account.observations:
+                found.setdefault(each.sentence, (part.audit, each))
+        return sorted(found.values(), key=lambda pair: pair[1].gravity)
+
+    def outline(self, why_no_figures: str = "") -> Outline:
+        figures = [Figure(name, caption) for name, (caption, _) in self._charts.items()]
+        return self._outline([why_no_figures] if why_no_figures else figures)
+
+    def rendered(self) -> Rendered:
+        specs = {name: spec for name, (_, spec) in self._charts.items()}
+        why_no_figures = ""
+        try:
+            svgs = {name: _svg(name, _wide(spec)) for name, spec in specs.items()}
+            narrow = {name: _svg(f"{name}-narrow", spec[NARROW]) for name, spec in specs.items()}
+        except DrawingError as error:
+            svgs, narrow, why_no_figures = {}, {}, str(error)
+        page = _fill("section.html", outline=self.outline(why_no_figures), svgs=svgs, narrow=narrow)
+        return Rendered(page, svgs, why_no_figures)
+
+    def _outline(self, figures: Sequence[Block]) -> Outline:
+        blocks: list[Block] = [Heading("What was tested"), " ".join(self._tested())]
+        blocks += [Heading("What was found"), *self._found(), self._table(), *figures]
+        blocks += [Heading("What was not tested"), " ".join(self._not_tested()) or "Every test could be run."]
+        methods = {each.text: each for part in self.parts for each in part.account.methods}
+        software = software_of([part.record for part in self.parts])
+        return Outline(f"Validity of {self.benchmark}", blocks, [software, *methods.values()], is_section=True)
+
+    @cached_property
+    def _charts(self) -> dict[str, tuple[str, Spec]]:
+        """Those of the gravest observations, as far as the words leave room."""
+        bare = self._outline([])
+        texts = [block for block in bare.blocks if isinstance(block, str)]
+        texts += [each.with_citations for each in bare.methods] + [work.reference for work in bare.works]
+        room = _ROOM - sum(map(len, texts)) - _ROOM_OF_A_ROW * len(self._table().rows)
+        charts = [each.chart for _, each in self.observations if each.chart]
+        drawn = [(chart.caption, chart.spec) for chart in charts if chart.spec]
+        fitting = min(_MOST_FIGURES, max(0, room // _ROOM_OF_A_FIGURE))
+        return {f"about-{place}": chart for place, chart in enumerate(drawn[:fitting], 1)}
+
+    def _tested(self) -> Iterator[str]:
+        for part in self.parts:
+            yield f"The {part.audit} {part.account.scope}."
+            yield from part.account.cautions
+
+    def _found(self) -> Iterator[str]:
+        """A paragraph of faults and doubts, and one of the rest."""
+        told = [
+            replace(each, sentence=f"{each.sentence.removesuffix('.')} ({audit}).") if self._is_shared(each) else each
+            for place, (audit, each) in enumerate(self.observations)
+            if place < _MOST_TOLD or each.gravity <= Gravity.DOUBT
+        ]
+        for _, alike in groupby(told, lambda each: each.gravity <= Gravity.DOUBT):
+            yield " ".join(each.sentence for each in alike)
+
+    def _is_shared(self, observation: Observation) -> bool:
+        """Whether another result answers the same question, from data of its own."""
+        return bool(observation.test) and sum(each.test == observation.test for _, each in self.observations) > 1
+
+    def _table(self) -> Table:
+        rows = [
+            [
+                Cell(each.test, audit if self._is_shared(each) else ""),
+                Cell(each.verdict or "–", tone=_TONES.get(each.gravity, Tone.OPEN)),
+                Cell(each.number or "–"),
+            ]
+            for audit, each in self.observations
+            if each.test
+        ]
+        title = f"Every test of {self.benchmark}, the gravest result first. Numbers in brackets are 95% intervals."
+        return Table(title, ["Test", "Result", "Estimate"], rows)
+
+    def _not_tested(self) -> Iterator[str]:
+        for part in self.parts:
+            if part.account.not_tested:
+                yield f"The {part.audit} did not test {'; '.join(part.account.not_tested)}."
+        if self.not_given:
+            yield f"No audit is reported here of {'; or of '.join(self.not_given)}."
