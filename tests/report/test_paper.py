@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from needs import missing
 
 import benchvalid
+from benchvalid.core import works
 
 SAMPLES = Path(__file__).parents[1] / "formats" / "result-1"
 NAMES = [
@@ -71,7 +72,7 @@ def test_the_bibliography_holds_exactly_the_works_cited(sample, written):
     result = benchvalid.load(sample)
     source = written(result, "latex", "report.tex")
     cited = {key for keys in re.findall(r"\\citep\{(.*?)\}", source) for key in keys.split(",")}
-    assert cited == set(re.findall(r"@misc\{(\w+),", written(result, "latex", "references.bib")))
+    assert cited == set(re.findall(r"@\w+\{(\w+),", written(result, "latex", "references.bib")))
     assert cited == set(re.findall(r"\\bibitem\[.*?\]\{(\w+)\}", source))
     assert source.isascii()
     assert "## Methods\n\nThe analysis was made with benchvalid" in written(result)
@@ -158,3 +159,14 @@ def test_an_unknown_format_writes_nothing(named, tmp_path):
     with pytest.raises(benchvalid.InputError, match="'markdown' or 'latex'"):
         named.save(tmp_path / "out", format="pdf")
     assert not (tmp_path / "out").exists()
+
+
+def test_every_work_is_complete():
+    every = [work for work in vars(works).values() if isinstance(work, works.Work)]
+    assert len({work.key for work in every}) == len(every) > 20
+    for work in every:
+        assert all(re.fullmatch(r"[^,]+, (\w\. ?)+", author) for author in work.authors.split("; ")), work.key
+        assert work.title
+        assert work.pages or work.doi or work.arxiv or work.number or work.form is works.Form.BOOK, work.key
+    assert works.bibtex(every).isascii()
+    assert "@article{holm1979,\n  author = {Holm, S.}," in works.bibtex(every)

@@ -22,6 +22,8 @@ def add_lead(account: Account, record: Record, nouns: Nouns) -> None:
     rival = (close or others)[0]
     gap = stated(Interval(rival.behind, rival.behind_low, rival.behind_high), _DIGITS)
     lead = f"{leader.model} leads {rival.model} by {gap} in mean score"
+    if rival.behind == 0:
+        lead = f"{leader.model} ties with {rival.model}, at a gap of {gap} in mean score"
     gravity, verdict, sentence = Gravity.SOUND, "clear", f"First place is clear: {lead}."
     if close:
         gravity, verdict = Gravity.OPEN, UNDECIDED

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from benchvalid.core.about import Account, Gravity, Observation
@@ -17,7 +17,7 @@ from benchvalid.report.outline import Block, Figure, Heading, Outline, software_
 _MOST_FIGURES = 2
 _MOST_TOLD = 8
 """Past this many, an observation that found no fault stands only in the table."""
-_ROOM = 10_500
+_ROOM = 13_000
 """About how many characters fit on two pages. A row of the table and a figure each take the place of some."""
 _ROOM_OF_A_ROW, _ROOM_OF_A_FIGURE = 115, 1_400
 _TONES = {Gravity.GRAVE: Tone.BAD, Gravity.FAULT: Tone.BAD, Gravity.SOUND: Tone.GOOD, Gravity.BACKGROUND: Tone.NONE}
@@ -39,12 +39,14 @@ class BenchmarkSection:
 
     @cached_property
     def observations(self) -> list[tuple[str, Observation]]:
-        """Each with its audit, the gravest first. What two audits found alike is said once."""
+        """Each with its audit, the gravest first. A repeat is left out, as is a number that another audit judged."""
         found: dict[str, tuple[str, Observation]] = {}
         for part in self.parts:
             for each in part.account.observations:
                 found.setdefault(each.sentence, (part.audit, each))
-        return sorted(found.values(), key=lambda pair: pair[1].gravity)
+        judged = {each.test for _, each in found.values() if each.verdict}
+        kept = [(audit, each) for audit, each in found.values() if each.verdict or each.test not in judged]
+        return sorted(kept, key=lambda pair: pair[1].gravity)
 
     def outline(self, why_no_figures: str = "") -> Outline:
         figures = [Figure(name, caption) for name, (caption, _) in self._charts.items()]
@@ -71,13 +73,16 @@ class BenchmarkSection:
 
     @cached_property
     def _charts(self) -> dict[str, tuple[str, Spec]]:
-        """Those of the gravest observations, as far as the words leave room."""
+        """The gravest of each audit first, as far as the words leave room."""
         bare = self._outline([])
         texts = [block for block in bare.blocks if isinstance(block, str)]
         texts += [each.with_citations for each in bare.methods] + [work.reference for work in bare.works]
         room = _ROOM - sum(map(len, texts)) - _ROOM_OF_A_ROW * len(self._table().rows)
-        charts = [each.chart for _, each in self.observations if each.chart]
-        drawn = [(chart.caption, chart.spec) for chart in charts if chart.spec]
+        by_audit: dict[str, list[tuple[str, Spec]]] = {}
+        for audit, each in self.observations:
+            if each.chart and each.chart.spec:
+                by_audit.setdefault(audit, []).append((each.chart.caption, each.chart.spec))
+        drawn = [chart for one_of_each in zip_longest(*by_audit.values()) for chart in one_of_each if chart]
         fitting = min(_MOST_FIGURES, max(0, room // _ROOM_OF_A_FIGURE))
         return {f"about-{place}": chart for place, chart in enumerate(drawn[:fitting], 1)}
 
@@ -87,13 +92,13 @@ class BenchmarkSection:
             yield from part.account.cautions
 
     def _found(self) -> Iterator[str]:
-        """A paragraph of faults and doubts, and one of the rest."""
+        """A paragraph for each degree of fault or doubt, and one for the rest."""
         told = [
             replace(each, sentence=f"{each.sentence.removesuffix('.')} ({audit}).") if self._is_shared(each) else each
             for place, (audit, each) in enumerate(self.observations)
             if place < _MOST_TOLD or each.gravity <= Gravity.DOUBT
         ]
-        for _, alike in groupby(told, lambda each: each.gravity <= Gravity.DOUBT):
+        for _, alike in groupby(told, lambda each: min(each.gravity, Gravity.OPEN)):
             yield " ".join(each.sentence for each in alike)
 
     def _is_shared(self, observation: Observation) -> bool:
@@ -110,12 +115,12 @@ class BenchmarkSection:
             for audit, each in self.observations
             if each.test
         ]
-        title = f"Every test of {self.benchmark}, the gravest result first. Numbers in brackets are 95% intervals."
+        title = f"The tests of {self.benchmark}, the gravest result first. Numbers in brackets are 95% intervals."
         return Table(title, ["Test", "Result", "Estimate"], rows)
 
     def _not_tested(self) -> Iterator[str]:
         for part in self.parts:
             if part.account.not_tested:
-                yield f"The {part.audit} did not test {'; '.join(part.account.not_tested)}."
+                yield f"The {part.audit} did not test {'; nor '.join(part.account.not_tested)}."
         if self.not_given:
             yield f"No audit is reported here of {'; or of '.join(self.not_given)}."

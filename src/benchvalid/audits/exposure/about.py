@@ -28,10 +28,10 @@ _CAVEATS = (twin.CONFOUNDED, twin.REPHRASED, twin.NO_YARDSTICK)
 def account(whole: Record, benchmark: str) -> Account:
     record = narrowed(whole, benchmark)
     rows = record.rows_of(InflationRow)
-    missing = listing(_BY[test] for test in Method if test not in {row.test for row in rows})
+    missing = " or by ".join(_BY[test] for test in Method if test not in {row.test for row in rows})
     not_tested = [f"exposure by {missing}"] if missing else []
     if not rows:
-        return Account("could run no test on it", not_tested=not_tested)
+        return Account("could run no test on this benchmark", not_tested=not_tested)
     twins = list(dict.fromkeys(row.twin for row in rows if row.twin))
     used = [_BY[test] for test in Method if test in {row.test for row in rows}]
     if twins:

@@ -29,6 +29,7 @@ from benchvalid.report.charts import Mark, forest
 
 _LARGE = 0.1
 """From this share of the items on, a fault or a shortcut's gain over chance is grave."""
+_SMALL = 0.01
 _METHODS = (controls, copies, keys, review, errors, scaffolds, adjusted, trials, shortcuts, models)
 
 
@@ -40,12 +41,11 @@ def account(whole: Record, benchmark: str) -> Account:
     nouns = nouns_of(record)
     found = Account(_scope(summary, nouns))
     found.methods += [statement for module in _METHODS for statement in module.methods(record)]
-    found.observations += _faults(record, summary, nouns)
     if summary.is_of_agents:
         found.observations += _of_agents(record, summary)
     else:
-        found.observations += [*_shortcuts(record), *_keys(record, summary)]
-    found.observations += _of_scores(record, summary, nouns)
+        found.observations += [*_keys(record, summary), *_shortcuts(record)]
+    found.observations += [*_faults(record, summary, nouns), *_of_scores(record, summary, nouns)]
     found.not_tested += _not_tested(record, summary)
     add_lead(found, record, nouns)
     return found
@@ -62,8 +62,8 @@ def _scope(summary: SummaryRow, nouns: Nouns) -> str:
 def _faults(record: Record, summary: SummaryRow, nouns: Nouns) -> Iterator[Observation]:
     test, size = f"Faulty {nouns.item}s", count(summary.items, nouns.item)
     if not summary.faults:
-        # Scores alone clear no task.
-        is_cleared = not summary.is_of_agents or summary.idle_passes == summary.oracle_fails == 0
+        # Scores alone clear no task, and text alone no key.
+        is_cleared = summary.idle_passes == summary.oracle_fails == 0 if summary.is_of_agents else summary.keys_tested
         sentence = f"The checks that could run flagged none of the {size} as faulty."
         yield Observation(Gravity.SOUND if is_cleared else Gravity.OPEN, sentence, test, "none flagged", f"0 of {size}")
         return
@@ -74,8 +74,11 @@ def _faults(record: Record, summary: SummaryRow, nouns: Nouns) -> Iterator[Obser
     if len(moves) > 1:
         sentence += f" Leaving them out changes {len(moved) or 'none'} of the {len(moves):,} ranks"
         sentence += ", including first place." if _moves_leader(moves) else "."
-    is_grave = _moves_leader(moves) or max(summary.faults.values()) >= _LARGE * summary.items
-    yield Observation(Gravity.GRAVE if is_grave else Gravity.FAULT, sentence, test, "flagged", faults)
+    share = max(summary.faults.values()) / summary.items
+    gravity = Gravity.FAULT if share >= _SMALL else Gravity.DOUBT
+    if _moves_leader(moves) or share >= _LARGE:
+        gravity = Gravity.GRAVE
+    yield Observation(gravity, sentence, test, "flagged", faults)
 
 
 def _moves_leader(moves: list[MoveRow]) -> bool:
@@ -178,12 +181,10 @@ def _of_scores(record: Record, summary: SummaryRow, nouns: Nouns) -> Iterator[Ob
         )
         yield Observation(Gravity.FAULT, sentence, "Suspect scores", "flagged", share)
     if summary.models > 1 and (summary.all_pass or summary.all_fail):
-        sizes = f"all pass {summary.all_pass or 0:,}, all fail {summary.all_fail or 0:,}"
-        sentence = (
-            f"Every {nouns.model} passes {summary.all_pass or 0:,} of the {nouns.item}s, and every {nouns.model} fails "
-            f"{summary.all_fail or 0:,}."
-        )
-        yield Observation(Gravity.BACKGROUND, sentence, f"Constant {nouns.item}s", "", sizes)
+        alike = {"pass": summary.all_pass, "fail": summary.all_fail}
+        sizes = listing(f"{verb} {count(size, nouns.item)}" for verb, size in alike.items() if size)
+        sentence = f"All {count(summary.models, nouns.model)} {sizes}."
+        yield Observation(Gravity.BACKGROUND, sentence, f"Constant {nouns.item}s", "", f"all {sizes}")
     if summary.reliability is not None:
         reliability = number(summary.reliability)
         sentence = f"The split-half reliability of the scores is {reliability}."

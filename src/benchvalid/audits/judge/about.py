@@ -18,10 +18,10 @@ from benchvalid.core.works import Statement
 from benchvalid.report.charts import Mark, forest
 
 _OVERALL = {
-    Overall.FAILS: (Gravity.GRAVE, "failed"),
-    Overall.CAUTION: (Gravity.DOUBT, "in doubt"),
-    Overall.UNDECIDED: (Gravity.OPEN, UNDECIDED),
-    Overall.PASSES: (Gravity.SOUND, "passed"),
+    Overall.FAILS: (Gravity.GRAVE, "failed a check"),
+    Overall.CAUTION: (Gravity.DOUBT, "raised a doubt"),
+    Overall.UNDECIDED: (Gravity.OPEN, f"remained {UNDECIDED}"),
+    Overall.PASSES: (Gravity.SOUND, "passed every check"),
 }
 _VERDICTS = {
     JudgeVerdict.FAILED: Gravity.FAULT,
@@ -82,12 +82,14 @@ def _add_pairwise(found: Account, record: Record, rates: Sequence[JudgeRow]) -> 
         reached = [each for each in _OVERALL if verdicts[each]]
         tally = listing(f"{verdicts[each]:,} {_OVERALL[each][1]}" for each in reached)
         gravity, words = _OVERALL[reached[0]]
-        sentence = f"The checks of {count(verdicts.total(), 'judge')} came to {tally}."
+        sentence = f"Of {count(verdicts.total(), 'judge')}, {tally}."
+        if verdicts.total() == 1:
+            sentence, tally = f"The judge {words}.", ""
         found.observations.append(Observation(gravity, sentence, "Judges", words, tally))
     for rate in _RATES:
         judged = [row for row in rates if row.statistic is rate and row.verdict is not None]
         if judged and (rate is not Rate.UNPARSED or any(row.verdict is not JudgeVerdict.PASSED for row in judged)):
-            found.observations.append(_rate(rate, judged))
+            found.observations.append(_rate(rate, judged, sum(row.statistic is rate for row in rates)))
     measured = {row.statistic for row in rates}
     if Rate.ACCURACY not in measured:
         found.not_tested.append("the judges' accuracy, for lack of right verdicts")
@@ -96,8 +98,8 @@ def _add_pairwise(found: Account, record: Record, rates: Sequence[JudgeRow]) -> 
     found.methods += pairwise.methods(record)
 
 
-def _rate(rate: Rate, rows: Sequence[JudgeRow]) -> Observation:
-    """The judge that does worst stands for the rest."""
+def _rate(rate: Rate, rows: Sequence[JudgeRow], judges: int) -> Observation:
+    """The judge that does worst stands for the rest. `rows` are those with a verdict."""
 
     def badness(row: JudgeRow) -> tuple[Gravity, float]:
         size = -row.estimate if rate is Rate.ACCURACY else abs(row.estimate - (row.baseline or 0))
@@ -107,13 +109,16 @@ def _rate(rate: Rate, rows: Sequence[JudgeRow]) -> Observation:
     worst, (test, does) = ordered[0], _RATES[rate]
     gravity, verdict = badness(worst)[0], (worst.verdict or JudgeVerdict.UNDECIDED).words
     share = stated(worst, 0, scale=100, unit="%")
-    if rate is Rate.LONGER and worst.verdict is JudgeVerdict.BIASED:
-        does = "picks a wrong answer that is the longer"
-    sentence = f"{'At worst, ' if len(rows) > 1 else 'The judge '}{worst.judge} {does} {share} of the time"
+    if rate is Rate.LONGER and worst.baseline is not None:
+        does = "picks the longer answer when that is wrong"
+    who = f"The judge that does worst, {worst.judge}," if judges > 1 else f"The judge {worst.judge}"
+    sentence = f"{who} {does} {share} of the time"
+    if rate in (Rate.LONGER, Rate.SELF_PREFERENCE) and worst.baseline is not None:
+        sentence += f", against {worst.baseline:.0%} for other wrong answers"
     sentence += ", which leaves that check undecided." if gravity is Gravity.OPEN else "."
-    if len(rows) == 1:
+    if judges == 1:
         return Observation(gravity, sentence, test, verdict, share)
-    verdict += f" for {sum(row.verdict is worst.verdict for row in rows):,} of {len(rows):,} judges"
+    verdict += f" for {sum(row.verdict is worst.verdict for row in rows):,} of {judges:,} judges"
     marks = [Mark(row.judge, Interval.of(row, 100), row.verdict or "") for row in ordered[:MOST_MARKS]]
     caption = f"How often a judge {does}, for the {len(marks)} that do worst, with 95% intervals."
     chart = Chart(caption, forest(marks, "Percent", rules=(), digits=0))

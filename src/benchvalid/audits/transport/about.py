@@ -21,6 +21,8 @@ from benchvalid.report.charts import Mark, forest
 
 _CHANGES = {Factor.SHORTCUT: "Blocking {options.shortcut_name}", Factor.INTERFACE: "Changing {options.interface_name}"}
 _UNVARIED = {Factor.SHORTCUT: "a blocked shortcut", Factor.INTERFACE: "a changed interface"}
+_LARGE = 10
+"""From this many points on, an effect is a fault whether or not a tolerance was set."""
 _QUOTED = (leader.ComparisonRow, controls.ControlRow, questions.QuestionRow, TaskRow)
 """The first alert that rests on each of these tables is quoted."""
 
@@ -101,6 +103,8 @@ def _add_verdicts(found: Account, verdicts: Sequence[Verdict | None], options: T
     gravities = {Verdict.REFUTED: Gravity.GRAVE, Verdict.UNDECIDABLE: Gravity.OPEN, Verdict.SUPPORTED: Gravity.SOUND}
     reached = [each for each in gravities if given[each]]
     tally = f"{listing(f'{each.words} for {given[each]:,}' for each in reached)} of {count(len(verdicts), 'model')}"
+    if len(verdicts) == 1:
+        tally = f"{reached[0].words} for the one model"
     sentence = f"That the score survives a blocked shortcut and a changed interface is {tally}."
     found.observations.append(Observation(gravities[reached[0]], sentence, "Transport", reached[0].words, tally))
 
@@ -114,17 +118,21 @@ def _effect(
     each_model = [next(row for row in by_size if row.model == model) for model in models]
     most, statuses = each_model[0], {row.status for row in simple}
     beyond = {row.model for row in simple if row.status is EffectStatus.BEYOND}
-    size = stated(most, 1, unit=" points")
-    sentence = f"{_CHANGES[factor].format(options=options)} costs {most.model} {size}"
+    moves, change = "lowers", Interval.of(most)
+    if most.estimate < 0:
+        moves, change = "raises", Interval.of(Interval(most.estimate, most.high, most.low), -1)
+    size = stated(change, 1, unit=" points")
+    sentence = f"{_CHANGES[factor].format(options=options)} {moves} the score of {most.model} by {size}"
     if len(each_model) > 1:
         middle = number(median(row.estimate for row in each_model), 1)
         sentence += f", the largest effect among {len(each_model):,} models, whose median loss is {middle}"
     if beyond:
         gravity, words = Gravity.GRAVE, f"beyond the tolerance for {len(beyond):,} of {len(each_model):,}"
+        sentence += f"; under some condition, the effect is {words}"
     elif statuses == {EffectStatus.WITHIN}:
         gravity, words = Gravity.SOUND, "within the tolerance"
-    elif most.low is not None and most.high is not None and not most.low <= 0 <= most.high:
-        gravity, words = Gravity.DOUBT, "moves the score"
+    elif change.low is not None and change.low > 0:
+        gravity, words = Gravity.FAULT if change.low >= _LARGE else Gravity.DOUBT, f"{moves} the score"
     else:
         gravity, words = Gravity.OPEN, UNDECIDED
         sentence += "; whether that matters is undecided"
@@ -132,7 +140,7 @@ def _effect(
     caption = f"Points lost to {_UNVARIED[factor]}, for the models that it moves most, with any 95% intervals."
     chart = Chart(caption, forest(marks, "Points lost", digits=1)) if len(marks) > 1 else None
     test = "Blocked shortcut" if factor is Factor.SHORTCUT else "Changed interface"
-    return Observation(gravity, f"{sentence}.", test, words, f"largest loss {size}", chart=chart)
+    return Observation(gravity, f"{sentence}.", test, words, f"by up to {size}", chart=chart)
 
 
 def _of_spreads(spreads: Sequence[SpreadRow], agreements: Sequence[RankAgreementRow]) -> Iterator[Observation]:

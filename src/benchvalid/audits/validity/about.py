@@ -27,43 +27,43 @@ from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
 
 _QUESTIONS = {
-    Question.RELIABLE: ("Reliability", "whether its ranking is reliable"),
-    Question.HEADROOM: ("Room at the top", "whether it has room at the top"),
-    Question.PEERS: ("Agreement with peers", "whether it agrees with benchmarks of the same concept"),
-    Question.CAPABILITY: ("Beyond capability", "whether it measures more than general capability"),
-    Question.METHOD: ("Scoring method", "whether its scoring method drives it"),
-    Question.REDUNDANT: ("Redundancy", "whether it adds to the other benchmarks"),
+    Question.RELIABLE: ("Reliability", "whether the ranking is reliable"),
+    Question.HEADROOM: ("Room at the top", "whether the benchmark has room at the top"),
+    Question.PEERS: ("Agreement with peers", "whether the benchmark agrees with benchmarks of the same concept"),
+    Question.CAPABILITY: ("Beyond capability", "whether the benchmark measures more than general capability"),
+    Question.METHOD: ("Scoring method", "whether the scoring method drives the scores"),
+    Question.REDUNDANT: ("Redundancy", "whether the benchmark adds to the other benchmarks"),
 }
 _ANSWERS = {
-    Ground.RELIABLE: ("reliable", "its ranking is reliable"),
-    Ground.NOISY: ("may be noisy", "its ranking may be noisy"),
-    Ground.UNRELIABLE: ("mostly noise", "its ranking is mostly noise"),
+    Ground.RELIABLE: ("reliable", "the ranking is reliable"),
+    Ground.NOISY: ("may be noisy", "the ranking may be noisy"),
+    Ground.UNRELIABLE: ("mostly noise", "the ranking is mostly noise"),
     Ground.ROOM: ("has room", "the best score leaves room at the top"),
     Ground.NEAR_CEILING: ("little room", "the best score leaves little room at the top"),
     Ground.AT_CEILING: ("no room", "several model families score near the best possible"),
-    Ground.BUNCHED: ("bunched", "it hardly separates the better models"),
-    Ground.FOLLOWS_LABEL: ("agrees", "it goes with the other {concept} benchmarks"),
-    Ground.SUGGESTED: ("goes with {toward}", "it goes with the {toward} benchmarks"),
-    Ground.AGREES: ("agrees", "it agrees with the other {concept} benchmarks"),
-    Ground.DISAGREES: ("disagrees", "it disagrees with the other {concept} benchmarks"),
-    Ground.MISLABELLED: ("follows {toward}", "it follows the {toward} benchmarks more than the other {concept} ones"),
-    Ground.LEANS: ("may follow {toward}", "it may follow the {toward} benchmarks more than the other {concept} ones"),
-    Ground.INVERTED: ("looks inverted", "its scores run against those of related benchmarks"),
-    Ground.BEYOND_CAPABILITY: ("measures more", "it measures more than general capability"),
-    Ground.MOSTLY_CAPABILITY: ("mostly capability", "it mostly measures general capability"),
-    Ground.GENERAL: ("mostly capability", "it mostly measures general capability, which is no defect"),
-    Ground.FREE_OF_FORMAT: ("little mark", "benchmarks of its format share little beyond general capability"),
+    Ground.BUNCHED: ("bunched", "the benchmark hardly separates the better models"),
+    Ground.FOLLOWS_LABEL: ("agrees", "the benchmark goes with the other {concept} benchmarks"),
+    Ground.SUGGESTED: ("goes with {toward}", "the benchmark goes with the {toward} benchmarks"),
+    Ground.AGREES: ("agrees", "the benchmark agrees with the other {concept} benchmarks"),
+    Ground.DISAGREES: ("disagrees", "the benchmark disagrees with the other {concept} benchmarks"),
+    Ground.MISLABELLED: ("follows {toward}", "the benchmark follows {toward} more than {concept}"),
+    Ground.LEANS: ("may follow {toward}", "the benchmark may follow {toward} more than {concept}"),
+    Ground.INVERTED: ("looks inverted", "the scores run against those of related benchmarks"),
+    Ground.BEYOND_CAPABILITY: ("measures more", "the benchmark measures more than general capability"),
+    Ground.MOSTLY_CAPABILITY: ("mostly capability", "the benchmark mostly measures general capability"),
+    Ground.GENERAL: ("mostly capability", "the benchmark mostly measures general capability, which is no defect"),
+    Ground.FREE_OF_FORMAT: ("little mark", "benchmarks of the same format share little beyond general capability"),
     Ground.FOLLOWS_CONCEPT: ("little mark", "benchmarks agree more by concept than by format"),
-    Ground.FOLLOWS_METHOD: ("may follow its format", "benchmarks of its format agree beyond their concepts"),
-    Ground.JUDGE_EFFECT: ("may follow its judge", "it uses an LLM judge, and benchmarks that do so agree more"),
-    Ground.FOLLOWS_PARSING: ("follows parsing", "its scores track the share of readable replies"),
-    Ground.FOLLOWS_REFUSAL: ("follows refusals", "its scores track the refusal rate"),
-    Ground.UNLIKE_REFERENCE: ("unlike the reference", "it orders the models unlike the reference scores"),
-    Ground.SCORER_MATTERS: ("depends on the scorer", "another scoring changes how it agrees with other benchmarks"),
+    Ground.FOLLOWS_METHOD: ("may follow its format", "benchmarks of the same format agree beyond their concepts"),
+    Ground.JUDGE_EFFECT: ("may follow its judge", "an LLM judge scores it, and judged benchmarks agree more"),
+    Ground.FOLLOWS_PARSING: ("follows parsing", "the scores track the share of readable replies"),
+    Ground.FOLLOWS_REFUSAL: ("follows refusals", "the scores track the refusal rate"),
+    Ground.UNLIKE_REFERENCE: ("unlike the reference", "the ranking is unlike that of the reference scores"),
+    Ground.SCORER_MATTERS: ("depends on the scorer", "its agreement with others depends on the scorer"),
     Ground.SCORERS_AGREE: ("scorers agree", "another scoring ranks the models alike"),
-    Ground.COPY: ("a copy", "it duplicates or averages other benchmarks"),
-    Ground.PREDICTED: ("adds little", "it adds little to the other benchmarks"),
-    Ground.ADDS: ("adds", "it adds to the other benchmarks"),
+    Ground.COPY: ("a copy", "the benchmark duplicates or averages other benchmarks"),
+    Ground.PREDICTED: ("adds little", "the benchmark adds little to the other benchmarks"),
+    Ground.ADDS: ("adds", "the benchmark adds to the other benchmarks"),
 }
 """For each ground, its verdict in the table and its statement in the text."""
 _ALREADY_HEDGED = {
@@ -111,6 +111,12 @@ class _Audited:
         return predicted.families if predicted and predicted.models == self.row.models else None
 
     @property
+    def flag(self) -> relabel.RelabelRow | None:
+        """The strongest pairwise test that speaks against its label."""
+        flags = relabel.strongest_by_benchmark(row for row in self.record.rows_of(relabel.RelabelRow) if row.flagged)
+        return next(iter(flags), None)
+
+    @property
     def with_peers(self) -> Interval:
         return Interval(self.row.with_peers, self.row.with_peers_low, self.row.with_peers_high)
 
@@ -123,7 +129,15 @@ def account(whole: Record, benchmark: str) -> Account:
     found = Account(_scope(audited, others), cautions=list(_cautions(row)))
     if not row.kept:
         found.observations.append(_left_out(row))
-        found.not_tested.append("how it relates to other benchmarks, since it was left out")
+        found.not_tested.append("how the benchmark relates to others, since it was left out")
+    elif not record.rows_of(CardRow, 1):
+        found.not_tested.append("each benchmark on its own, as the early release that ran it could not")
+        if capability := audited.row_in(CapabilityRow):
+            value = stated(capability)
+            sentence = f"The benchmark's rank correlation with general capability is {value}."
+            found.observations.append(
+                Observation(Gravity.BACKGROUND, sentence, "Capability", "", f"correlation {value}")
+            )
     for card in record.rows_of(CardRow):
         if card.ground in _LACKS:
             found.not_tested.append(f"{_QUESTIONS[card.question][1]}, for lack of {_LACKS[card.ground]}")
@@ -136,7 +150,7 @@ def account(whole: Record, benchmark: str) -> Account:
 
 
 def _scope(audited: _Audited, others: int) -> str:
-    scope = f"had its scores for {count(audited.row.models, 'model')}"
+    scope = f"had the scores of {count(audited.row.models, 'model')}"
     if families := audited.families:
         scope += f" from {count(families, 'model family')}"
     ranked = audited.record.rows_of(RankRow)
@@ -148,12 +162,13 @@ def _scope(audited: _Audited, others: int) -> str:
         joined = f"{count(own.models, 'model')} from {count(own.families, 'model family')}"
         return f"{scope}, and joined {joined} by name to the public scores of {audited.record.settings['against']}"
     compared = sum(defined(pair.estimate) for _, pair in _pairs(audited))
-    return f"{scope}, and could compare it with {compared:,} of {count(others, 'other benchmark')}"
+    grid = f" in {against}" if (against := audited.record.settings.get("against")) else ""
+    return f"{scope}, and could compare them with those on {compared:,} of {count(others, 'other benchmark')}{grid}"
 
 
 def _cautions(row: BenchmarkRow) -> Iterator[str]:
     if row.concept and row.kept:
-        yield f"Its concept, {row.concept}, was {'guessed from its name' if row.guessed else 'given by hand'}."
+        yield f"The benchmark is labelled as {row.concept}{', by a guess from its name' if row.guessed else ''}."
     if not row.higher_is_better and row.kept:
         guess = "are guessed to be" if row.direction_guessed else "are"
         yield f"Lower scores {guess} better, so they were reversed before any correlation."
@@ -165,7 +180,9 @@ def _left_out(row: BenchmarkRow) -> Observation:
         gravity, why = Gravity.OPEN, "by hand"
     elif row.entry is Entry.SUB_SCORE:
         gravity, why = Gravity.OPEN, f"as a sub-score of {row.parent}"
-    return Observation(gravity, f"It was left out of the comparison with other benchmarks {why}.", "Screen", "left out")
+    return Observation(
+        gravity, f"The benchmark was left out of the comparison with others {why}.", "Screen", "left out"
+    )
 
 
 def _observation(audited: _Audited, card: CardRow) -> Observation:
@@ -199,8 +216,9 @@ def _toward(audited: _Audited) -> str | None:
     followed = audited.row_in(follows.FollowsRow)
     if followed and followed.verdict is follows.Follows.MISLABELLED:
         return followed.follows
-    flags = relabel.strongest_by_benchmark(row for row in audited.record.rows_of(relabel.RelabelRow) if row.flagged)
-    return next((row.toward for row in flags), followed.follows if followed else None)
+    if audited.flag:
+        return audited.flag.toward
+    return followed.follows if followed else None
 
 
 def _evidence(audited: _Audited, card: CardRow) -> tuple[str, str]:
@@ -216,8 +234,10 @@ def _evidence(audited: _Audited, card: CardRow) -> tuple[str, str]:
         return _with_peers(audited, card)
     if question is Question.CAPABILITY and capability:
         return f"its rank correlation with that is {stated(capability)}", f"correlation {stated(capability)}"
-    is_by_prediction = question in (Question.RELIABLE, Question.REDUNDANT) and card.ground is not Ground.COPY
-    if is_by_prediction and predicted and defined(predicted.estimate):
+    if question is Question.RELIABLE and predicted and defined(predicted.high):
+        least = f"at least {1 - predicted.high:.0%}"
+        return f"the other benchmarks predict {least} of the variance in scores", f"{least} predicted by others"
+    if question is Question.REDUNDANT and card.ground is not Ground.COPY and predicted and defined(predicted.estimate):
         share = percent(predicted)
         return f"the other benchmarks leave {share} of its variance unpredicted", f"{share} unpredicted"
     return "", ""
@@ -231,9 +251,15 @@ def _with_peers(audited: _Audited, card: CardRow) -> tuple[str, str]:
         own = f", against {number(followed.own)} with its own" if strays else ""
         clause = f"beyond general capability it correlates {value} with the {followed.follows} benchmarks{own}"
         return clause, f"{value} with {followed.follows}, beyond capability"
+    if audited.flag and card.ground in (Ground.MISLABELLED, Ground.LEANS):
+        other = f"{number(audited.flag.association)} with {audited.flag.toward}"
+        both = f"{other}, against {stated(audited.with_peers)} with {audited.row.concept}"
+        return f"its mean rank correlation is {both}", both
     if defined(audited.with_peers.estimate):
         value, concept = stated(audited.with_peers), audited.row.concept
-        return f"its mean rank correlation with the other {concept} benchmarks is {value}", f"{value} with {concept}"
+        peers = "them" if card.ground in (Ground.AGREES, Ground.DISAGREES) else f"the other {concept} benchmarks"
+        clause = f"its mean rank correlation with {peers} is {value}"
+        return clause + ("" if defined(audited.with_peers.low) else ", with no interval"), f"{value} with {concept}"
     if capability and card.ground is Ground.INVERTED:
         return f"it correlates {stated(capability)} with general capability", f"{stated(capability)} with capability"
     return "", ""
