@@ -21,7 +21,9 @@ DRAWN = {"index.md": "demo", "score.md": "score", "run.md": "run"}
 LONG = ("index.md", "claim.md", "python.md", "run.md")
 """Their examples run the demo or a whole experiment."""
 SESSION = re.compile(r"^\$ benchvalid (.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
-SHOWING_OUTPUT = [path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if SESSION.search(path.read_text())]
+SHOWING_OUTPUT = [
+    path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if SESSION.search(path.read_text())
+]
 A_TASK = '[[tasks]]\nname = "quiz"\nitems = "items.jsonl"'
 A_CANDIDATE = '[[candidates]]\nbackend = "python"\nmodel = "model.py:answer"'
 WITHOUT_A_PAGE = (["claim", "init"], ["claim", "lock"], ["claim", "schema"])

@@ -22,7 +22,7 @@ def test_a_saved_result_is_strict_json_and_opens_whole(result, tmp_path):
     saved = json.loads((tmp_path / "result.json").read_text(), parse_constant=pytest.fail)
     assert (saved["schema"], saved["kind"]) == (4, "validity")
     fields = ["code", "severity", "subject", "message", "remedy", "subjects", "evidence", "doubts_input"]
-    fields += ["headline", "prominence"]
+    fields += ["headline", "prominence", "row"]
     assert list(saved["findings"][0]) == fields
     assert all(len(source["sha256"]) == 64 for source in saved["inputs"])
     loaded = benchvalid.load(tmp_path)

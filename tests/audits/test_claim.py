@@ -241,7 +241,7 @@ def test_a_choice_goes_by_the_floor():
     audited({"m": {"knowledge0": STEADY}, "n": {"knowledge0": (96, 96, 55, 55)}})
     decision = one(checked()[2], "decision")
     assert (decision["verdict"], decision["recommended"]) == ("supported", "m")
-    assert "n has the higher headline" in decision["advice"]
+    assert "n has the higher usual score" in decision["advice"]
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,8 @@ def test_lead(verdict, p, declared, expected):
 
 
 @cases("term, p, spanning, expected", [
-    (between(-0.1, 0.3), 0.049, 1, "above zero"), (between(0.1, 0.3), 0.05, 1, "undecided"),
+    (between(0.001, 0.3), 0.049, 1, "above zero"), (between(0.1, 0.3), 0.05, 1, "undecided"),
+    (between(0, 0.3), 0.049, 1, "test and interval disagree"),
     (between(-0.1, 0.1), 0.01, 1, "undecided"), (between(-0.3, 0), 0.9, 1, "undecided"),
     (between(-0.3, -0.001), 0.9, 1, "below zero"), (between(0.1, 0.3), 0.01, 0, None), (Estimate(0.3), 0.01, 3, None),
 ])  # fmt: skip

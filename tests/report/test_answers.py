@@ -79,7 +79,8 @@ def test_every_candidate_has_a_row_and_a_rise_is_not_called_a_drop(answer_of):
 def test_totals_by_prompt_give_ranges(answer_of):
     totals = {"model": list("aabb"), "interface": ["x", "y", "x", "y"], "score": [80.0, 40.0, 60.0, 55.0]}
     answer = answer_of(benchvalid.transport(pl.DataFrame(totals)))
-    assert verdicts(answer) == {"a": "varies by 40.0 points", "b": "varies by 5.0 points"}
+    assert verdicts(answer) == dict.fromkeys("ab", "changes rank with the interface")
+    assert [subject.picture.value.estimate for subject in answer.subjects] == [40, 5]
     assert answer.advice.startswith("Do not rank")
 
 

@@ -18,7 +18,7 @@ from benchvalid.core.metric import Scale
 from benchvalid.core.record import Record
 from benchvalid.core.scores import ItemMatrix
 from benchvalid.core.tables import Evidence, TableRow
-from benchvalid.core.text import Interval, count, defined, listing, p_value, percent, stated, stated_difference
+from benchvalid.core.text import Interval, count, defined, listing, p_value, percent, stated
 from benchvalid.core.vocabulary import OF_QUIZZES, Decision, Nouns, Tone, tone_of
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
@@ -96,6 +96,16 @@ class RankRow(TableRow, table="ranks"):
     """The p-value for being behind, corrected for the number of benchmarks and for picking the leader by its score."""
     is_share: bool | None = None
     """Whether its scores run from 0 to 1, so that sentences give them in percent and gaps in points."""
+
+    @property
+    def score_in_words(self) -> str:
+        score = Interval(self.score, self.score_low, self.score_high)
+        return percent(score, 1) if self.is_share else stated(score, _DIGITS)
+
+    @property
+    def gap_in_words(self) -> str:
+        gap = Interval(self.behind, self.behind_low, self.behind_high)
+        return stated(gap, 1, scale=100, unit=" points") if self.is_share else stated(gap)
 
 
 LEAD_WITHIN_NOISE = Outcome(
@@ -191,7 +201,7 @@ def run(given: Leaderboards, evidence: Evidence) -> Iterator[Finding]:
         evidence.put(RankRow, rows)
     for lead in (LEAD_WITHIN_NOISE, LEAD_CLEAR):
         if races[lead]:
-            yield _lead_finding(lead, races[lead], scales, nouns)
+            yield _lead_finding(lead, races[lead], nouns)
     yield from _unequal_item_findings(rows, nouns)
 
 
@@ -268,14 +278,11 @@ def _score_interval(matrix: ItemMatrix, row: int, scale: Scale) -> Estimate:
     return Estimate(*(low + width * share for share in shares))
 
 
-def _lead_finding(
-    lead: Outcome, races: Sequence[tuple[RankRow, RankRow]], scales: Mapping[str, Scale], nouns: Nouns
-) -> Finding:
+def _lead_finding(lead: Outcome, races: Sequence[tuple[RankRow, RankRow]], nouns: Nouns) -> Finding:
     """A race is a leader with its best rival within noise, or else the runner-up. The first is the example."""
     names = [leader.benchmark for leader, _ in races]
     leader, rival = races[0]
-    gap = stated_difference(Interval(rival.behind, rival.behind_low, rival.behind_high), scales[rival.benchmark])
-    example = f"{leader.model} leads {rival.model} by {gap}"
+    example = f"{leader.model} leads {rival.model} by {rival.gap_in_words}"
     if not _same_items(leader, rival):
         if rival.behind == 0:
             example = f"{leader.model} ties with {rival.model}"
@@ -327,7 +334,7 @@ def rank_section(record: Record, nouns: Nouns = OF_QUIZZES) -> Section:
 
     figures = {}
     if any(row.score_low is not None for row in leaders):
-        marks = [Mark(row.model, _score(row), group=row.benchmark, numbers=_score_cell(row).text) for row in leaders]
+        marks = [Mark(row.model, _score(row), group=row.benchmark, numbers=row.score_in_words) for row in leaders]
         in_percent = all(row.is_share for row in leaders)
         axis = "Score" if in_percent else "Score, in the benchmark's own unit"
         figures["score-intervals"] = forest(marks, axis, rules=(), in_percent=in_percent)
@@ -384,14 +391,11 @@ def _score_columns(row: RankRow) -> dict[str, Shown]:
 
 
 def _score_cell(row: RankRow) -> Cell:
-    return Cell(percent(_score(row), 1) if row.is_share else stated(_score(row), _DIGITS), numeric=True)
+    return Cell(row.score_in_words, numeric=True)
 
 
 def _behind_cell(row: RankRow) -> Cell | None:
-    if row.behind is None or row.standing is Standing.LEADER:
-        return None
-    gap = Interval(row.behind, row.behind_low, row.behind_high)
-    return Cell(stated(gap, 1, scale=100, unit=" points") if row.is_share else stated(gap), numeric=True)
+    return None if row.behind is None or row.standing is Standing.LEADER else Cell(row.gap_in_words, numeric=True)
 
 
 def _mark(row: RankRow) -> Mark:

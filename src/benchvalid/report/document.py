@@ -42,15 +42,9 @@ def render(record: Record) -> Rendered:
 
 def render_page(page: Page, record: Record) -> Rendered:
     sections = [section for section in page.sections if not section.empty]
-    specs = _figures(page)
-    why_no_figures = ""
-    try:
-        svgs = {name: _svg(name, _wide(spec)) for name, spec in specs.items()}
-        narrow = {name: _svg(f"{name}-narrow", spec[NARROW]) for name, spec in specs.items() if NARROW in spec}
-    except DrawingError as error:
-        svgs, narrow, why_no_figures = {}, {}, str(error)
+    svgs, narrow, why_no_figures = drawn(_figures(page))
     first, rest = _first_screen([finding for finding in record.findings if finding.severity in ("alert", "result")])
-    html = _fill(
+    html = fill(
         "page.html",
         page=page,
         sections=sections,
@@ -72,12 +66,22 @@ def render_page(page: Page, record: Record) -> Rendered:
     return Rendered(html, svgs, why_no_figures)
 
 
+def drawn(specs: Mapping[str, Spec]) -> tuple[dict[str, str], dict[str, str], str]:
+    """Each figure's SVG, those for a phone, and the reason if none could be drawn."""
+    try:
+        svgs = {name: _svg(name, _wide(spec)) for name, spec in specs.items()}
+        narrow = {name: _svg(f"{name}-narrow", spec[NARROW]) for name, spec in specs.items() if NARROW in spec}
+    except DrawingError as error:
+        return {}, {}, str(error)
+    return svgs, narrow, ""
+
+
 def index(entries: Sequence[Mapping[str, str]]) -> str:
     """A page of links to reports, each with `link`, `question`, `finding`, `data` and `command`."""
-    return _fill("index.html", entries=entries)
+    return fill("index.html", entries=entries)
 
 
-def _fill(template: str, **values: Any) -> str:
+def fill(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(**values)
 
 

@@ -7,11 +7,10 @@ from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from benchvalid.core.about import Account, Gravity, Observation
-from benchvalid.core.layout import NARROW, Cell, Spec, Table
+from benchvalid.core.layout import Cell, Spec, Table
 from benchvalid.core.record import Record
 from benchvalid.core.vocabulary import Tone
-from benchvalid.report.document import Rendered, _fill, _svg, _wide
-from benchvalid.report.drawer import DrawingError
+from benchvalid.report.document import Rendered, drawn, fill
 from benchvalid.report.outline import Block, Figure, Heading, Outline, software_of
 
 _MOST_FIGURES = 2
@@ -53,14 +52,8 @@ class BenchmarkSection:
         return self._outline([why_no_figures] if why_no_figures else figures)
 
     def rendered(self) -> Rendered:
-        specs = {name: spec for name, (_, spec) in self._charts.items()}
-        why_no_figures = ""
-        try:
-            svgs = {name: _svg(name, _wide(spec)) for name, spec in specs.items()}
-            narrow = {name: _svg(f"{name}-narrow", spec[NARROW]) for name, spec in specs.items()}
-        except DrawingError as error:
-            svgs, narrow, why_no_figures = {}, {}, str(error)
-        page = _fill("section.html", outline=self.outline(why_no_figures), svgs=svgs, narrow=narrow)
+        svgs, narrow, why_no_figures = drawn({name: spec for name, (_, spec) in self._charts.items()})
+        page = fill("section.html", outline=self.outline(why_no_figures), svgs=svgs, narrow=narrow)
         return Rendered(page, svgs, why_no_figures)
 
     def _outline(self, figures: Sequence[Block]) -> Outline:
@@ -82,9 +75,9 @@ class BenchmarkSection:
         for audit, each in self.observations:
             if each.chart and each.chart.spec:
                 by_audit.setdefault(audit, []).append((each.chart.caption, each.chart.spec))
-        drawn = [chart for one_of_each in zip_longest(*by_audit.values()) for chart in one_of_each if chart]
+        in_turn = [chart for one_of_each in zip_longest(*by_audit.values()) for chart in one_of_each if chart]
         fitting = min(_MOST_FIGURES, max(0, room // _ROOM_OF_A_FIGURE))
-        return {f"about-{place}": chart for place, chart in enumerate(drawn[:fitting], 1)}
+        return {f"about-{place}": chart for place, chart in enumerate(in_turn[:fitting], 1)}
 
     def _tested(self) -> Iterator[str]:
         for part in self.parts:

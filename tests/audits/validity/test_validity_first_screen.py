@@ -47,7 +47,7 @@ def answer_of(folder, scores, **options):
 def test_the_planted_truth_leads_and_saturation_is_one_line(planted, tmp_path):
     answer = answer_of(tmp_path, **planted)
     points = by_topic(answer)
-    assert answer["advice"].startswith("Look into coding3 before")
+    assert answer["advice"].startswith("Do not cite coding3 under the present label")
     assert points["Skills"].startswith("Coding and mathematics are skills of their own")
     assert points["Overall strength"].startswith("Reasoning tells you little beyond overall strength")
     assert points["Labels"].startswith("coding3 is labelled coding but follows mathematics")
@@ -106,7 +106,7 @@ def test_of_many_own_benchmarks_the_one_in_the_advice_is_detailed(planted, cli):
     planted["benchmarks"].write_csv("labels.csv")
     done = cli("validity", "mine.csv", "--against", "public.csv", "--benchmarks", "labels.csv", "--no-report")
     said = " ".join(done.out.split())
-    assert "Look into easy" in said
+    assert "Add harder items to easy" in said
     assert "The nearest neighbours of easy" in said
     assert "Joined 100 of your 120 models" in said
 
@@ -116,8 +116,8 @@ def test_random_numbers_on_alike_models_are_called_unrelated(planted, tmp_path):
     noise = pl.Series(np.random.default_rng(3).uniform(0.2, 0.8, 120))
     scores = planted["scores"].with_columns(coding3=pl.when(strength > strength.quantile(0.4)).then(noise))
     answer = answer_of(tmp_path, **planted | {"scores": scores})
-    assert answer["advice"].startswith("Look into coding3")
-    assert "little or no relation to overall strength" in answer["subjects"][0]["reason"]
+    assert answer["advice"].startswith("Do not average coding3 with")
+    assert "little or no relation to general capability" in answer["subjects"][0]["reason"]
 
 
 def test_one_recognised_name_leaves_the_others_a_capability_score(planted, tmp_path):
@@ -153,3 +153,16 @@ def test_epochs_leaderboard_gets_an_answer(data, tmp_path):
     assert "reasoning" in points["Overall strength"].lower()
     assert {"Differences", "Labels", "To run", "Scores"} <= set(points)
     assert "weaker" not in json.dumps(answer)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "advice"),
+    [
+        ("bbq crows_pairs_english discrim_eval winogender", "Do not average these 4 bias benchmarks (bbq, "),
+        ("mmlu arc_challenge medqa_4options hellaswag", None),
+    ],
+)
+def test_the_advice_says_whether_to_average(data, tmp_path, chosen, advice):
+    scores = pl.read_csv(data / "safetywashing/benchmarks_chat_models.csv").select(pl.first(), *chosen.split())
+    given = answer_of(tmp_path, scores=scores)["advice"]
+    assert given.startswith(advice) if advice else "Do not average" not in given

@@ -12,7 +12,6 @@ from benchvalid.audits.validity.against import OwnBenchmarkRow
 from benchvalid.audits.validity.benchmarks import BenchmarkRow, Entry, Ground, Question
 from benchvalid.audits.validity.capability import CapabilityRow
 from benchvalid.audits.validity.cards.reply import CardRow, CardStatus, Doubt
-from benchvalid.audits.validity.common import percent
 from benchvalid.audits.validity.overview import ModelRow
 from benchvalid.audits.validity.pairs import PairRow
 from benchvalid.audits.validity.reliability import reliability_interval
@@ -21,7 +20,7 @@ from benchvalid.core.about import MOST_MARKS, About, Account, Chart, Gravity, Ob
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Typed
-from benchvalid.core.text import Interval, count, defined, number, stated
+from benchvalid.core.text import Interval, count, defined, number, percent, stated
 from benchvalid.core.vocabulary import OF_QUIZZES, UNDECIDED
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest

@@ -73,6 +73,7 @@ def _advice(record: Record, rows: Sequence[BenchmarkRow], *, are_own: bool) -> s
     weak = [] if are_own else [row.a for row in not_to_average(record)]
     steps = [_do_not_average(weak, rows)] if weak else []
     problems = [row for row in _problems(rows, are_own=are_own) if not _is_in_weak_concept(row, weak)]
+    problems.sort(key=lambda row: row.ground is Ground.DISAGREES)  # Any other ground says more about the cause.
     for alike in list(grouped(problems, lambda row: row.ground).values())[: _MOST_STEPS - len(steps)]:
         reply = deciding_reply(alike[0])
         steps.append(((reply and reply.then) or _LOOK_INTO).format(names=_names(alike)))
