@@ -80,7 +80,7 @@ def test_totals_by_prompt_give_ranges(answer_of):
     totals = {"model": list("aabb"), "interface": ["x", "y", "x", "y"], "score": [80.0, 40.0, 60.0, 55.0]}
     answer = answer_of(benchvalid.transport(pl.DataFrame(totals)))
     assert verdicts(answer) == dict.fromkeys("ab", "changes rank with the interface")
-    assert [subject.picture.value.estimate for subject in answer.subjects] == [40, 5]
+    assert [subject.picture.value[0] for subject in answer.subjects] == [40, 5]
     assert answer.advice.startswith("Do not rank")
 
 
