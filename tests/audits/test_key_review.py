@@ -140,7 +140,8 @@ def test_each_round_counts_its_keys_moves_on_and_keeps_the_earlier_ones(cli, tmp
 
     cli("items", "answers.csv", "--out", "audit", "--no-report")
     said = fill_in("keys.csv", "B", "a", "B")
-    assert "You corrected 2 keys and confirmed 1 in quiz. To go on, fill in labels/keys-after-3.csv" in said
+    assert "You corrected 2 keys and confirmed 1 in quiz. To go on" in said
+    assert "fill in labels/keys-after-3.csv" in said
     assert "You corrected 3 keys and confirmed 1" in fill_in("keys-after-3.csv", "B")
     last = pl.read_csv(tmp_path / "audit/labels/keys-after-4.csv")
     assert last["item"].to_list()[:50] == [f"q{n:02}" for n in range(4, 54)]

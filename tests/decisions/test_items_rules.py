@@ -2,7 +2,7 @@ from math import log, nan
 
 import pytest
 
-from benchvalid.audits.items.answer import Verdict, decide
+from benchvalid.audits.items import troubles
 from benchvalid.audits.items.copies import decide_copy_by_scores
 from benchvalid.audits.items.corrections import decide_usual_form
 from benchvalid.audits.items.discrimination import decide_can_measure_reliability, decide_constant
@@ -16,7 +16,14 @@ from benchvalid.audits.items.moves import (
     Repair,
     decide_move,
 )
-from benchvalid.audits.items.shortcuts.search import ShortcutVerdict, decide_classification, decide_shortcut
+from benchvalid.audits.items.shortcuts.search import (
+    ShortcutSize,
+    ShortcutVerdict,
+    decide_classification,
+    decide_shortcut,
+    decide_size,
+)
+from benchvalid.audits.items.troubles import Verdict
 from benchvalid.audits.items.unanswerable import decide_breaks_rule, decide_one_word_parser, decide_too_long
 from benchvalid.core.key_disputes import decide_reordered
 
@@ -153,17 +160,59 @@ def test_a_form_of_key_is_usual_from_nineteen_in_twenty():
 
 
 @pytest.mark.parametrize(
-    ("shortcut", "faults", "suspect_score", "keys_tested", "expected"),
+    ("low", "high", "expected"),
     [
-        (True, True, True, True, Verdict.SHORTCUT),
-        (False, True, True, True, Verdict.ITEMS_TO_READ),
-        (False, False, True, True, Verdict.SUSPECT_SCORE),
-        (False, False, False, False, Verdict.KEYS_NOT_TESTED),
-        (False, False, False, True, Verdict.NOTHING_FOUND),
+        (0.1, 0.2, ShortcutSize.LARGE),
+        (0.099, 0.2, ShortcutSize.UNSURE),
+        (0.01, 0.1, ShortcutSize.UNSURE),
+        (0.01, 0.099, ShortcutSize.SMALL),
     ],
 )
-def test_the_most_pressing_trouble_is_the_verdict(shortcut, faults, suspect_score, keys_tested, expected):
-    verdict = decide(has_shortcut=shortcut, has_faults=faults, has_suspect_score=suspect_score, keys_tested=keys_tested)
+def test_a_shortcut_is_large_or_small_only_if_its_whole_interval_is(low, high, expected):
+    assert decide_size(low, high) is expected
+
+
+@pytest.mark.parametrize(
+    ("on_benchmark", "on_its_items", "expected"),
+    [
+        (ShortcutSize.LARGE, ShortcutSize.LARGE, Verdict.LARGE_SHORTCUT),
+        (ShortcutSize.UNSURE, ShortcutSize.LARGE, Verdict.SHORTCUT),
+        (ShortcutSize.SMALL, ShortcutSize.UNSURE, Verdict.SHORTCUT_IN_PART),
+        (ShortcutSize.SMALL, ShortcutSize.SMALL, Verdict.SMALL_SHORTCUT),
+    ],
+)
+def test_a_shortcut_counts_by_what_it_adds_to_the_whole_score(on_benchmark, on_its_items, expected):
+    assert troubles.decide_shortcut(on_benchmark, on_its_items) is expected
+
+
+def test_one_broken_item_in_twenty_is_many():
+    assert troubles.decide_broken(0.05) is Verdict.MANY_ITEMS_TO_READ
+    assert troubles.decide_broken(0.049) is Verdict.ITEMS_TO_READ
+
+
+def test_grave_troubles_come_first_and_then_the_larger():
+    in_order = [
+        (Verdict.LARGE_SHORTCUT, 0.6),
+        (Verdict.MANY_ITEMS_TO_READ, 0.2),
+        (Verdict.SUSPECT_SCORE, 0.01),
+        (Verdict.KEYS_TO_CHECK, 0.7),
+        (Verdict.SMALL_SHORTCUT, 0.04),
+        (Verdict.KEYS_TO_CHECK, 0.03),
+        (Verdict.ITEMS_TO_READ, 0.01),
+    ]
+    assert sorted(reversed(in_order), key=lambda each: troubles.decide_urgency(*each)) == in_order
+
+
+@pytest.mark.parametrize(
+    ("keys_tested", "test_ran", "expected"),
+    [
+        (True, True, Verdict.NOTHING_FOUND),
+        (False, True, Verdict.KEYS_UNDECIDED),
+        (False, False, Verdict.KEYS_NOT_TESTED),
+    ],
+)
+def test_only_tested_keys_clear_a_benchmark(keys_tested, test_ran, expected):
+    verdict = troubles.decide_without_trouble(keys_tested=keys_tested, test_ran=test_ran)
     assert verdict is expected
 
 

@@ -10,7 +10,7 @@ def test_an_item_audit_names_its_faults_and_what_it_could_not_check(tmp_path):
     items = [{"question": f"What is {n} times {n + 7}?", "answer": str(n * (n + 7))} for n in (1, 22, 333, 1)]
     (tmp_path / "sums.jsonl").write_text("\n".join(map(json.dumps, items)))
     answer = answer_of(benchvalid.items(tmp_path / "sums.jsonl"))
-    assert [(subject.name, subject.verdict) for subject in answer.subjects] == [("sums", "has items to read")]
+    assert [(subject.name, subject.verdict) for subject in answer.subjects] == [("sums", "has many items to read")]
     assert "Wrong keys could go unnoticed in sums" in answer.unknown[0]
 
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from benchvalid.api.inputs import Assignments, Names, PacketPath, Sources, header_map, names_of, rule_for, several
 from benchvalid.api.result import Result
-from benchvalid.audits.items import audit_items
+from benchvalid.audits.items import audit_items, rerun
 from benchvalid.audits.items.matching import by_use
+from benchvalid.audits.items.review import ReviewRow
 from benchvalid.audits.scan.context import record_of
 from benchvalid.core.options import Duplicates
 from benchvalid.core.options.commands import ItemsOptions
@@ -45,8 +46,9 @@ def items(
     `text` holds the items' questions and choices, and `keys` corrected targets.
     `flags` holds flagged trials, as a table or as the results of Inspect Scout.
     """
+    arguments = dict(locals())
     lock = open_packet(packet)
-    options = ItemsOptions.among(locals())
+    options = ItemsOptions.among(arguments)
     columns = header_map(column)
     study = open_study(
         several(scores), columns, names_of(metric), subtasks=subtasks, need_items=True, duplicates=rule_for(duplicates)
@@ -76,6 +78,8 @@ def items(
     evidence = audit_items(grid, options, scored, corrections, unscored, unreduced, flagged)
     settings = options.model_dump(mode="json") | {"column": columns, "duplicates": duplicates, "scorer": scorer}
     settings |= {"metric": names_of(metric), "subtasks": subtasks}
+    if any(row.can_be_decided for row in evidence.rows_of(ReviewRow)):
+        settings[rerun.SETTING] = rerun.command_with_keys(several(scores), arguments)
     record = record_of("items", study, evidence, settings, inputs)
     return Result(stamped_by_age(record, lock, several(scores)))
 

@@ -37,7 +37,7 @@ from benchvalid.audits.items import (
 from benchvalid.audits.items.answer import answer
 from benchvalid.audits.items.flags import SummaryRow, nouns_of
 from benchvalid.audits.items.matching import TEXT_UNSCORED, scored_benchmarks, spelled_as_scored, unscored_benchmarks
-from benchvalid.audits.items.suite import Benchmark, Suite
+from benchvalid.audits.items.suite import Benchmark, Suite, also_about
 from benchvalid.core.check import Audit, Check
 from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Page
@@ -145,11 +145,23 @@ def audit_items(
     keys_are_blank = given_keys is not None and given_keys.is_empty()
     evidence = AUDIT.run(Suite(benchmarks, settings, grid, keys_are_blank, flags))
     evidence.findings += cautions
-    evidence.findings += [finding for file in files for finding in file.findings]
-    evidence.findings += [finding for file in unscored for finding in file.findings if finding not in file.defects]
-    if grid is not None:
-        evidence.findings += [TEXT_UNSCORED.about(file.source.name) for file in unscored]
+    for file in files:
+        evidence.findings += _about_its_benchmarks(file, file.findings, scored)
+    for file in unscored:
+        findings = [finding for finding in file.findings if finding not in file.defects]
+        if grid is not None:
+            findings.append(TEXT_UNSCORED.about(file.source.name))
+        evidence.findings += _about_its_benchmarks(file, findings, benchmarks[len(scored) :])
     return evidence
+
+
+def _about_its_benchmarks(file: ItemFile, findings: Sequence[Finding], among: Sequence[Benchmark]) -> list[Finding]:
+    """What was found about a file belongs on the cards of the benchmarks that have their text from it."""
+    questions = {item.question for item in file.items}
+    names = [
+        each.name for each in among if each.text and all(item.question in questions for item in each.text.values())
+    ]
+    return [also_about(names, finding) for finding in findings]
 
 
 def _about_the_input(findings: Sequence[Finding], scored: Sequence[Benchmark]) -> list[Finding]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from benchvalid.audits import ranks
-from benchvalid.audits.items.suite import Benchmark, Suite
+from benchvalid.audits.items.suite import Benchmark, Suite, also_about
 from benchvalid.audits.judge.corrected import LabelStatus, decide_status
 from benchvalid.audits.judge.judged import FEWEST_LABELS, decide_enough_labels
 from benchvalid.audits.ranks import RankRow
@@ -203,7 +203,8 @@ def run(suite: Suite, evidence: Evidence) -> Iterator[Finding]:
         yield from _label_findings(benchmark, own)
         mostly_flagged = [row.model for row in own if decide_most_is_flagged(row.score, row.estimate)]
         if mostly_flagged and not suite.flags.lists_all_scanned:
-            yield MOST_FLAGGED.about(benchmark.name, AdjustedRow, agents=listing(mostly_flagged, _MOST_NAMED))
+            finding = MOST_FLAGGED.about(benchmark.name, AdjustedRow, agents=listing(mostly_flagged, _MOST_NAMED))
+            yield also_about(mostly_flagged, finding)
         rows += own
     evidence.put(AdjustedRow, rows)
 
@@ -376,8 +377,10 @@ def _label_findings(benchmark: Benchmark, rows: Sequence[AdjustedRow]) -> Iterat
             benchmark.name, AdjustedRow, scores=listing(scores), best=usable[0], best_score=percents[0]
         )
     for status, problem in _LABEL_PROBLEMS.items():
-        if agents := [f"{row.model} ({row.labelled:,} labelled)" for row in rows if row.labels is status]:
-            yield problem.about(benchmark.name, AdjustedRow, agents=listing(agents, _MOST_NAMED))
+        if agents := {row.model: f"{row.model} ({row.labelled:,} labelled)" for row in rows if row.labels is status}:
+            yield also_about(
+                agents, problem.about(benchmark.name, AdjustedRow, agents=listing(agents.values(), _MOST_NAMED))
+            )
 
 
 def section(record: Record) -> Section:

@@ -1,115 +1,142 @@
 """The item audit's answer: each benchmark's most pressing trouble, and what to do first."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from benchvalid.audits.items import task_answer
-from benchvalid.audits.items.flags import ItemFlag, SummaryRow
-from benchvalid.audits.items.models import ModelFlag, ModelFlagRow
+from benchvalid.audits.items.flags import SummaryRow
+from benchvalid.audits.items.moves import CORRECTED
 from benchvalid.audits.items.shortcuts import NAMED_RULE_WORKS, ShortcutRow
 from benchvalid.audits.items.shortcuts.search import ShortcutVerdict
-from benchvalid.core.layout import Answer, Cell, Picture, Subject
+from benchvalid.audits.items.troubles import (
+    Trouble,
+    Verdict,
+    decide_without_trouble,
+    troubles_of,
+)
+from benchvalid.core.layout import Answer, Cell, Point, Subject
 from benchvalid.core.record import Record
-from benchvalid.core.text import Interval, count, listing, number
-from benchvalid.core.vocabulary import NOT_TESTED, Decision, Tone
+from benchvalid.core.tables import grouped
+from benchvalid.core.text import count, listing, number
+from benchvalid.core.vocabulary import NOT_TESTED, UNDECIDED, Tone
 from benchvalid.report.answers import MOST_NAMED, attention_first
 
-
-class Verdict(Decision):
-    SHORTCUT = "has a shortcut", Tone.BAD
-    ITEMS_TO_READ = "has items to read", Tone.BAD
-    SUSPECT_SCORE = "has a suspect score", Tone.BAD
-    KEYS_NOT_TESTED = f"keys {NOT_TESTED}", Tone.OPEN
-    NOTHING_FOUND = "no broken item found", Tone.GOOD
-
-
-# A flag's value is the code of its alert.
-_STANDS_FOR: dict[Verdict, Sequence[str]] = {
-    Verdict.SHORTCUT: [NAMED_RULE_WORKS.code],
-    Verdict.ITEMS_TO_READ: list(ItemFlag),
-    Verdict.SUSPECT_SCORE: list(ModelFlag),
+_BLOCK = "block the shortcut in {}"
+_READ = "read the flagged items of {}"
+_STEPS = {
+    Verdict.LARGE_SHORTCUT: _BLOCK,
+    Verdict.SHORTCUT: _BLOCK,
+    Verdict.MANY_ITEMS_TO_READ: _READ,
+    Verdict.SUSPECT_SCORE: "look into the suspect scores on {}",
+    Verdict.KEYS_TO_CHECK: "check the answer keys of {} in the key review",
+    Verdict.SMALL_SHORTCUT: "repair the small shortcut in {}",
+    Verdict.SHORTCUT_IN_PART: "repair the items of {} that have a shortcut",
+    Verdict.ITEMS_TO_READ: _READ,
 }
-
-
-def decide(*, has_shortcut: bool, has_faults: bool, has_suspect_score: bool, keys_tested: bool) -> Verdict:
-    if has_shortcut:
-        return Verdict.SHORTCUT
-    if has_faults:
-        return Verdict.ITEMS_TO_READ
-    if has_suspect_score:
-        return Verdict.SUSPECT_SCORE
-    return Verdict.NOTHING_FOUND if keys_tested else Verdict.KEYS_NOT_TESTED
+_UNTRUSTED = "Do not trust a high score on {} until you block the shortcut."
+_WARNINGS = {
+    Verdict.LARGE_SHORTCUT: _UNTRUSTED,
+    Verdict.SHORTCUT: _UNTRUSTED,
+    Verdict.MANY_ITEMS_TO_READ: "Do not rely on the scores of {} until you have read the flagged items.",
+    Verdict.SUSPECT_SCORE: "Do not use the suspect scores on {} until you have looked into them.",
+    Verdict.KEYS_TO_CHECK: "Check the answer keys of {} before you rely on small gaps between models.",
+}
+"""The advice opens with that of the most urgent trouble. A lesser one has none."""
+_MOST_STEPS = 2
 
 
 def answer(record: Record) -> Answer:
     of_agents = [task_answer.TaskAnswer(record, row) for row in record.rows_of(SummaryRow) if row.is_of_agents]
-    summaries = [row for row in record.rows_of(SummaryRow) if not row.is_of_agents]
-    quizzes = {row.benchmark for row in summaries}
-    shortcuts = record.rows_of(ShortcutRow)
-    scores = [row for row in record.rows_of(ModelFlagRow) if row.benchmark in quizzes]
-    with_shortcut = list(dict.fromkeys(row.benchmark for row in _working(shortcuts)))
-    summaries.sort(key=lambda row: (row.benchmark not in with_shortcut, -sum(row.faults.values())))
+    summaries = {row.benchmark: row for row in record.rows_of(SummaryRow) if not row.is_of_agents}
+    troubles = [each for row in summaries.values() for each in troubles_of(record, row)]
+    troubles.sort(key=lambda trouble: trouble.urgency)
+    troubles_on = grouped(troubles, lambda trouble: trouble.benchmark)
+    shortcuts_on = grouped(record.rows_of(ShortcutRow), lambda row: row.benchmark)
+
+    is_alone = len(of_agents) + len(summaries) == 1
+    points = list(_corrections(record))
+    if is_alone and of_agents:
+        points += of_agents[0].points()
+    elif is_alone and len(points) + len(troubles) > 1:
+        points += [Point(each.topic, f"{each.measure.sentence} {each.detail}") for each in troubles]
+
     subjects = [
-        _subject(
-            summary,
-            [row for row in shortcuts if row.benchmark == summary.benchmark],
-            [row.model for row in scores if row.benchmark == summary.benchmark],
-            draw_shortcut=bool(with_shortcut),
-        )
-        for summary in summaries
+        _subject(summaries[name], troubles_on.get(name, []), shortcuts_on.get(name, []), points, is_alone=is_alone)
+        for name in dict.fromkeys([*troubles_on, *summaries])
     ]
-    is_alone = len(of_agents) == 1 and not summaries
-    rows_of_agents = [each.subject(has_points=is_alone) for each in of_agents]
-    pictured = "Percent of items flagged" if summaries else "Percent of tasks to fix"
-    if with_shortcut:
-        pictured = "Best score of a blind rule, percent"
-        rows_of_agents = [replace(subject, picture=None) for subject in rows_of_agents]
+    subjects += [each.subject(has_points=is_alone) for each in of_agents]
+    measures = [own[0].measure for own in troubles_on.values()] + [each.measure for each in of_agents if each.measure]
+    pictured = {measure.name for measure in measures}
     return Answer(
-        _advice(
-            [*_steps(summaries, with_shortcut, len(scores)), *task_answer.steps(of_agents)], of_quizzes=bool(summaries)
-        ),
+        _advice(troubles, of_agents, of_quizzes=bool(summaries), has_points=is_alone and bool(points)),
         "benchmark",
-        attention_first([*subjects, *rows_of_agents]),
-        pictured,
-        [*_unknown(summaries, shortcuts), *task_answer.unknown(of_agents)],
-        points=of_agents[0].points() if is_alone else (),
+        attention_first(subjects),
+        "The percentage that the row states" if len(pictured) > 1 else "".join(pictured),
+        [*_unknown(list(summaries.values()), record.rows_of(ShortcutRow)), *task_answer.unknown(of_agents)],
+        points=points,
     )
 
 
-def _working(shortcuts: Sequence[ShortcutRow]) -> list[ShortcutRow]:
-    """The strongest comes first, but those of a whole benchmark before those of a subset."""
-    return sorted((row for row in shortcuts if row.works), key=lambda row: (row.subset is not None, -row.gain))
+def _corrections(record: Record) -> Iterator[Point]:
+    """Whoever gave --keys came for this."""
+    if moves := [finding for finding in record.findings if CORRECTED.gave(finding)][:MOST_NAMED]:
+        text = " ".join(finding.message for finding in moves)
+        yield Point("Your keys", text, [(finding.code, finding.subject) for finding in moves])
 
 
-def _steps(summaries: Sequence[SummaryRow], with_shortcut: Sequence[str], flagged_scores: int) -> list[str]:
-    steps = []
-    if with_shortcut:
-        steps.append(f"block the shortcut in {listing(with_shortcut, MOST_NAMED)}")
-    faulty = [row.benchmark for row in summaries if row.faults]
-    if faulty:
-        steps.append(f"read the flagged items of {listing(faulty, MOST_NAMED)}")
-    if flagged_scores:
-        steps.append(f"look into {count(flagged_scores, 'suspect score')}")
-    return steps
+def _advice(
+    troubles: Sequence[Trouble], of_agents: Sequence[task_answer.TaskAnswer], *, of_quizzes: bool, has_points: bool
+) -> str:
+    """The answer to 'Can I rely on these scores?'"""
+    on_agents = task_answer.advice(of_agents)
+    if not troubles:
+        if on_agents:
+            return on_agents
+        if of_quizzes:
+            return "The checks that could run found no broken item; read a sample yourself before you rely on the keys."
+        return "The checks found no broken task; read some passing trials yourself before you rely on the tests."
+    on_quizzes = _advice_on_quizzes(troubles, has_points=has_points)
+    if troubles[0].verdict.tone is not Tone.BAD and any(each.verdict.tone is Tone.BAD for each in of_agents):
+        return f"{on_agents} {on_quizzes}"
+    return f"{on_quizzes} {on_agents}".strip()
 
 
-def _advice(steps: Sequence[str], *, of_quizzes: bool) -> str:
-    if steps:
-        return f"Before you rely on the scores, {', and '.join(steps)}."
-    if of_quizzes:
-        return "The checks that could run found no broken item; read a sample yourself before you rely on the keys."
-    return "The checks found no broken task; read some passing trials yourself before you rely on the tests."
+def _advice_on_quizzes(troubles: Sequence[Trouble], *, has_points: bool) -> str:
+    warning = _WARNINGS.get(troubles[0].verdict)
+    if warning is None:
+        return f"No large fault was found in {_names(troubles)}. Still, {_steps(troubles)}."
+    leading = [each for each in troubles if _WARNINGS.get(each.verdict) == warning]
+    others = [each for each in troubles if each not in leading]
+    then = f" Then {_steps(others)}." if others and not has_points else ""
+    return warning.format(_names(leading)) + then
+
+
+def _steps(troubles: Sequence[Trouble]) -> str:
+    """The most urgent few, and the key review wherever it stands."""
+    by_step = grouped(troubles, lambda trouble: _STEPS[trouble.verdict])
+    return ", and ".join(
+        step.format(_names(alike))
+        for place, (step, alike) in enumerate(by_step.items())
+        if place < _MOST_STEPS or alike[0].verdict is Verdict.KEYS_TO_CHECK
+    )
+
+
+def _names(troubles: Sequence[Trouble]) -> str:
+    return listing(dict.fromkeys(trouble.benchmark for trouble in troubles), MOST_NAMED)
 
 
 def _unknown(summaries: Sequence[SummaryRow], shortcuts: Sequence[ShortcutRow]) -> list[str]:
     searched = {row.benchmark for row in shortcuts}
-    with_shortcut = {row.benchmark for row in _working(shortcuts)}
+    with_shortcut = {row.benchmark for row in shortcuts if row.works}
     open_rows = [row for row in shortcuts if row.verdict is ShortcutVerdict.UNDECIDED]
     undecided = {row.benchmark for row in open_rows if row.subset is None} - with_shortcut
     undecided_in_part = {row.benchmark for row in open_rows} - undecided - with_shortcut
     gaps = {
-        "Wrong keys could go unnoticed in {}, for lack of enough models' scores.": [
-            row.benchmark for row in summaries if not row.keys_tested
+        "Wrong keys could go unnoticed in {}: finding them takes models' scores on each item.": [
+            row.benchmark for row in summaries if not row.models
+        ],
+        "Wrong keys could go unnoticed in {}: these scores cannot rule them out. "
+        "The key review says which to read first.": [
+            row.benchmark for row in summaries if row.models and not row.keys_tested
         ],
         "No shortcut could be tried on {}; most need the options' text.": [
             row.benchmark for row in summaries if row.benchmark not in searched
@@ -127,30 +154,45 @@ def _which(benchmarks: Sequence[str]) -> str:
 
 
 def _subject(
-    row: SummaryRow, shortcuts: Sequence[ShortcutRow], flagged_models: Sequence[str], *, draw_shortcut: bool
+    row: SummaryRow,
+    troubles: Sequence[Trouble],
+    shortcuts: Sequence[ShortcutRow],
+    points: Sequence[Point],
+    *,
+    is_alone: bool,
 ) -> Subject:
-    working = _working(shortcuts)
-    verdict = decide(
-        has_shortcut=bool(working),
-        has_faults=bool(row.faults),
-        has_suspect_score=bool(flagged_models),
-        keys_tested=row.keys_tested,
-    )
-    reason = _reason(verdict, row, working, flagged_models)
-    card = [
-        ("Flagged items", Cell(f"{row.flagged:,} of {row.items:,}", _fault_words(row))),
-        ("Shortcuts", _shortcut_cell(shortcuts)),
-        ("Keys", Cell("tested" if row.keys_tested else NOT_TESTED)),
+    card = _card(row, troubles, shortcuts)
+    if not troubles:
+        verdict = decide_without_trouble(keys_tested=row.keys_tested, test_ran=row.key_power is not None)
+        reason = "No item is flagged as broken." if row.flagged else "No item is flagged."
+        return Subject(row.benchmark, verdict.words, verdict.tone, reason, card=card)
+    first, *others = troubles
+    reason, codes = first.measure.sentence, first.codes
+    if points:
+        # The terminal then has the points in place of the rows.
+        codes = [code for trouble in troubles for code in trouble.codes] if is_alone else []
+    elif is_alone:
+        # There is room for the findings, which name the items and the cue.
+        codes = [code for code in codes if code == NAMED_RULE_WORKS.code]
+    if others and not is_alone:
+        reason += f" It also {listing(trouble.verdict.words for trouble in others)}."
+    picture = first.measure.picture
+    return Subject(row.benchmark, first.verdict.words, first.verdict.tone, reason, picture, card=card, codes=codes)
+
+
+def _card(row: SummaryRow, troubles: Sequence[Trouble], shortcuts: Sequence[ShortcutRow]) -> list[tuple[str, Cell]]:
+    card = [(trouble.topic, Cell(trouble.measure.sentence, trouble.detail)) for trouble in troubles]
+    key_test = NOT_TESTED if row.key_power is None else UNDECIDED
+    card += [
+        ("Flagged, even as only easy or hard", Cell(f"{row.flagged:,} of {row.items:,}")),
+        ("Blind rules", _shortcut_cell(shortcuts)),
+        ("Keys as a whole", Cell("tested" if row.keys_tested else key_test)),
     ]
     if row.models:
         card.append(("Scores from", Cell(f"{count(row.models, 'model')} of {count(row.families, 'family')}")))
     if row.reliability is not None:
         card.append(("Reliability", Cell(number(row.reliability))))
-    picture: Picture | None = Picture(Interval(100 * row.flagged / max(row.items, 1)), 0, 100, digits=1)
-    if draw_shortcut:
-        picture = _best_rule(shortcuts)
-    codes = _STANDS_FOR.get(verdict, ())
-    return Subject(row.benchmark, verdict.words, verdict.tone, reason, picture, card=card, codes=codes)
+    return card
 
 
 def _shortcut_cell(shortcuts: Sequence[ShortcutRow]) -> Cell:
@@ -158,37 +200,5 @@ def _shortcut_cell(shortcuts: Sequence[ShortcutRow]) -> Cell:
     tried = {row.subset for row in shortcuts} - {None}
     if not tried:
         return Cell(on_all)
-    found = {row.subset for row in _working(shortcuts)} - {None}
+    found = {row.subset for row in shortcuts if row.works} - {None}
     return Cell(on_all, f"One works in {len(found):,} of {count(len(tried), 'subset')}")
-
-
-def _best_rule(shortcuts: Sequence[ShortcutRow]) -> Picture | None:
-    """Its score beside chance."""
-    on_all = [row for row in shortcuts if row.subset is None]
-    best = max(_working(shortcuts)[:1] or on_all, key=lambda row: row.gain, default=None)
-    if best is None:
-        return None
-    return Picture(Interval.of(best, 100), 0, 100, digits=0, rule=round(100 * best.chance))
-
-
-def _reason(verdict: Verdict, row: SummaryRow, working: Sequence[ShortcutRow], flagged_models: Sequence[str]) -> str:
-    match verdict:
-        case Verdict.SHORTCUT:
-            strongest = max(working, key=lambda each: each.gain)
-            return " ".join(map(_rule_scores, dict.fromkeys([working[0], strongest])))
-        case Verdict.ITEMS_TO_READ:
-            return f"Of {count(row.items, 'item')}: {_fault_words(row)}."
-        case Verdict.SUSPECT_SCORE:
-            return f"Look into {listing(flagged_models, MOST_NAMED)}."
-    if row.flagged:
-        return f"Only minor flags, on {row.flagged:,} of {count(row.items, 'item')}."
-    return f"None of {count(row.items, 'item')} is flagged."
-
-
-def _rule_scores(row: ShortcutRow) -> str:
-    opening = "A" if row.subset is None else f"In the subset {row.subset}, a"
-    return f"{opening} blind rule ({row.rule}) scores {row.estimate:.0%}, where chance is {row.chance:.0%}."
-
-
-def _fault_words(row: SummaryRow) -> str:
-    return listing(f"{size:,} {fault}" for fault, size in row.faults.items())

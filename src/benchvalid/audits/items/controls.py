@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from benchvalid.audits.items.flags import Cause, ItemFlag, ItemRow, Reason, SummaryRow
-from benchvalid.audits.items.suite import Benchmark, Suite
+from benchvalid.audits.items.suite import Benchmark, Suite, also_about
 from benchvalid.audits.items.tally import Tally
 from benchvalid.core.agents import Agent
 from benchvalid.core.check import Check
@@ -224,7 +224,8 @@ def _how_often(times: float, trials: float, benchmark: Benchmark) -> str:
 
 
 def _notes(benchmark: Benchmark, role: Role, control: Tally) -> Iterator[Finding]:
-    yield SET_APART.about(benchmark.name, agents=listing(control.agents, 3), role=_IN_WORDS[role])
+    set_apart = SET_APART.about(benchmark.name, agents=listing(control.agents, 3), role=_IN_WORDS[role])
+    yield also_about(control.agents, set_apart)
     tasks = benchmark.matrix.items
     if unfinished := [tasks[position] for position in np.flatnonzero(control.finished.sum(0) == 0)]:
         amount = f"{count(len(unfinished), 'task')} of {len(tasks):,}"

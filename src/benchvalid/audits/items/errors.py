@@ -8,7 +8,7 @@ import polars as pl
 
 from benchvalid.audits.items.flags import Cause, ItemFlag, ItemRow, Reason, SummaryRow, nouns_of
 from benchvalid.audits.items.short_runs import decide_enough_tasks
-from benchvalid.audits.items.suite import Benchmark, Suite
+from benchvalid.audits.items.suite import Benchmark, Suite, also_about
 from benchvalid.audits.items.tally import IS_LOST, Tally
 from benchvalid.audits.ranks import comparable_scores
 from benchvalid.core.agents import Fault
@@ -156,7 +156,7 @@ def run(suite: Suite, evidence: Evidence) -> Iterator[Finding]:
     rows = []
     for benchmark in suite.benchmarks:
         if benchmark.is_of_agents and suite.grid and (unscored := _never_scored(benchmark, suite.grid)):
-            yield ALL_LOST.about(benchmark.name, agents=listing(unscored, 3))
+            yield also_about(unscored, ALL_LOST.about(benchmark.name, agents=listing(unscored, 3)))
         if not _records_errors(benchmark.trials):
             continue
         tally = benchmark.tally
@@ -286,7 +286,8 @@ def _findings(benchmark: Benchmark, rows: Sequence[ErrorRow]) -> Iterator[Findin
     first = min((row.rank_left_out for row in rows if row.rank_left_out), default=0)
     after = [row.model for row in rows if row.rank_left_out == first]
     if decide_leader_depends(set(before), set(after)):
-        yield LEADER_DEPENDS.about(benchmark.name, ErrorRow, before=listing(before, 2), after=listing(after, 2))
+        finding = LEADER_DEPENDS.about(benchmark.name, ErrorRow, before=listing(before, 2), after=listing(after, 2))
+        yield also_about([*before, *after], finding)
 
     tally = benchmark.tally
     lost, trials = int(tally.lost.sum()), int(tally.tried.sum())
@@ -312,9 +313,12 @@ def _effect(benchmark: Benchmark, rows: Sequence[ErrorRow]) -> str:
     moves = [(row.score_left_out, row) for row in rows if row.score_left_out is not None]
     if not moves:
         return "They cannot be counted both ways."
-    left_out, row = max(moves, key=lambda move: move[0] - move[1].score_as_failures)
+    left_out, row = max(moves, key=lambda move: abs(move[0] - move[1].score_as_failures))
     agent = f"{row.model}, which moves most," if len(rows) > 1 else row.model
     before, after = benchmark.stated(row.score_as_failures), benchmark.stated(left_out)
+    if before == after:
+        whose = f"{row.model} scores {before}" if len(rows) == 1 else "The scores are the same"
+        return f"{whose} with them as failures and without."
     return f"{agent} scores {before} with them as failures, and {after} without."
 
 

@@ -31,6 +31,10 @@ class ItemFlag(Decision):
     ALL_PASS = "all-pass"
 
 
+NO_DEFECT = frozenset([ItemFlag.CONSTANT, ItemFlag.ALL_PASS, ItemFlag.ALL_FAIL, ItemFlag.ORDER_DEPENDENT])
+"""An item may be easy, hard or unfit for shuffling and still be sound. It stays in the score."""
+
+
 class Cause(StrEnum):
     """The evidence that raised an item's flag."""
 

@@ -41,6 +41,10 @@ SUSPECT_KEY = Outcome(
     "{names} has {amount} whose key the stronger models contradict: {items}.",
     "Check those keys, and give corrections with --keys.",
 )
+SUSPECT_KEY_WITHOUT_ANSWERS = replace(
+    SUSPECT_KEY,
+    remedy="Check those keys. To score the models on corrected ones, give their answers in an 'answer' column too.",
+)
 LACKS_POWER = Outcome(
     "keys-untested",
     "warning",
@@ -128,7 +132,8 @@ def _flag_suspect_keys(benchmark: Benchmark, false_discovery_rate: float, seed: 
         benchmark.flag(position, ItemFlag.SUSPECT_KEY, *reasons)
 
     power = math.nan if np.isnan(q).all() else _power(benchmark, p_rival, false_discovery_rate, seed)
-    benchmark.sought[ItemFlag.SUSPECT_KEY] = SUSPECT_KEY
+    has_answers = benchmark.replies["answer"].count()
+    benchmark.sought[ItemFlag.SUSPECT_KEY] = SUSPECT_KEY if has_answers else SUSPECT_KEY_WITHOUT_ANSWERS
     benchmark.columns = replace(benchmark.columns, discrimination=whole(fit.correlation), q=whole(q))
     benchmark.summary = replace(benchmark.summary, keys_tested=decide_keys_tested(power), key_power=power)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from benchvalid.audits.items.suite import Suite
+from benchvalid.audits.items.suite import Suite, also_about
 from benchvalid.audits.ranks import RankRow, Standing
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
@@ -25,7 +25,8 @@ def run(suite: Suite, evidence: Evidence) -> Iterator[Finding]:
             leader, *others = ranks_on[benchmark.name]
             score = Interval(leader.score, leader.score_low, leader.score_high)
             in_words = stated(score, 1, scale=100, unit="%") if benchmark.scale.is_share else stated(score)
-            yield LEADER.about(benchmark.name, RankRow, standing=_standing(leader.model, in_words, others))
+            finding = LEADER.about(benchmark.name, RankRow, standing=_standing(leader.model, in_words, others))
+            yield also_about([leader.model], finding)
 
 
 def _standing(leader: str, score: str, others: Sequence[RankRow]) -> str:

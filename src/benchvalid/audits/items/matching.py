@@ -13,7 +13,7 @@ from pathlib import PurePath
 
 import polars as pl
 
-from benchvalid.audits.items.suite import REPLY_COLUMNS, Benchmark
+from benchvalid.audits.items.suite import REPLY_COLUMNS, Benchmark, also_about
 from benchvalid.core.agents import TRIAL_COLUMNS
 from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.items import Item, OptionOrder
@@ -66,7 +66,8 @@ def scored_benchmarks(
                 reordered.add(match.benchmark)
         if unmatched:
             amount = count(len(unmatched), "item")
-            findings.append(UNMATCHED_ITEMS.about(file.source.name, amount=amount, items=listing(unmatched, 4)))
+            finding = UNMATCHED_ITEMS.about(file.source.name, amount=amount, items=listing(unmatched, 4))
+            findings.append(also_about((match.benchmark for match in matched), finding))
 
     family_of = {label.model: label.family for label in grid.models}
     replies = pl.DataFrame(schema=REPLY_COLUMNS) if scores.replies is None else scores.replies

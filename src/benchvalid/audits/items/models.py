@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from benchvalid.audits.items.suite import Benchmark, Suite
+from benchvalid.audits.items.suite import Benchmark, Suite, also_about
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.layout import Section
@@ -156,11 +156,12 @@ def _findings(benchmark: str, rows: Sequence[ModelFlagRow], *, of_agents: bool) 
     broken = [row.model for row in rows if row.flag is ModelFlag.ALL_ZERO]
     if broken:
         outcome, noun = (NEVER_PASSES, "agent") if of_agents else (ALL_ZERO, "model")
-        yield outcome.about(benchmark, ModelFlagRow, amount=count(len(broken), noun), models=listing(broken, 3))
+        finding = outcome.about(benchmark, ModelFlagRow, amount=count(len(broken), noun), models=listing(broken, 3))
+        yield also_about(broken, finding)
     leaks = [row for row in rows if row.flag is ModelFlag.FAR_ABOVE]
     if leaks:
         models = listing((f"{row.model} ({row.score:.0%}, not {row.predicted:.0%})" for row in leaks), 3)
-        yield FAR_ABOVE.about(benchmark, ModelFlagRow, models=models)
+        yield also_about((row.model for row in leaks), FAR_ABOVE.about(benchmark, ModelFlagRow, models=models))
 
 
 def section(record: Record) -> Section:

@@ -8,11 +8,11 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
-from benchvalid.audits.items.flags import ItemFlag, nouns_of
+from benchvalid.audits.items.flags import NO_DEFECT, nouns_of
 from benchvalid.audits.items.suite import Benchmark, Suite
 from benchvalid.audits.ranks import comparable_scores
 from benchvalid.core.check import Check
-from benchvalid.core.findings import Finding, Outcome
+from benchvalid.core.findings import Finding, Outcome, Prominence
 from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, TableRow
@@ -26,8 +26,6 @@ _TIE_DIGITS = 9
 """Scores that are equal to this many decimals share a rank."""
 
 _MOST_PANELS = 9
-_NO_DEFECT = frozenset([ItemFlag.CONSTANT, ItemFlag.ALL_PASS, ItemFlag.ALL_FAIL, ItemFlag.ORDER_DEPENDENT])
-"""An item may be easy, hard or unfit for shuffling and still be sound. It stays in the score."""
 
 
 class Repair(StrEnum):
@@ -66,8 +64,8 @@ _UNFLAGGED = "Without the flagged {nouns.item}s, scores on {names} move by up to
 _NEW_LEADER = " First place passes from {before} to {after}."
 _LEADER_KEEPS = "Without the flagged {nouns.item}s, {leader} {scores}, and {ranks}."
 _LEADER_LOSES = "Without the flagged {nouns.item}s, first place passes from {before} to {after}."
-CORRECTED = Outcome("corrected-keys", "result", _CORRECTED)
-CORRECTED_NEW_LEADER = Outcome("corrected-keys", "alert", _CORRECTED + _NEW_LEADER)
+CORRECTED = Outcome("corrected-keys", "result", _CORRECTED, prominence=Prominence.ASKED)
+CORRECTED_NEW_LEADER = Outcome("corrected-keys", "alert", _CORRECTED + _NEW_LEADER, prominence=Prominence.ASKED)
 UNFLAGGED = Outcome("without-flagged", "result", _UNFLAGGED, headline=_LEADER_KEEPS)
 UNFLAGGED_NEW_LEADER = Outcome("without-flagged", "alert", _UNFLAGGED + _NEW_LEADER, headline=_LEADER_LOSES)
 
@@ -96,7 +94,7 @@ def _repaired(benchmark: Benchmark) -> Iterator[tuple[Repair, Floats]]:
     """Each repair that applies, with the models' item scores after it."""
     if benchmark.corrected:
         yield Repair.CORRECTED_KEYS, _corrected_scores(benchmark)
-    defective = [position for position, flags in benchmark.flagged.items() if flags.keys() - _NO_DEFECT]
+    defective = [position for position, flags in benchmark.flagged.items() if flags.keys() - NO_DEFECT]
     if defective:
         yield Repair.WITHOUT_FLAGGED, np.delete(benchmark.means, defective, 1).astype(float)
 
@@ -152,7 +150,7 @@ def _finding(benchmark: Benchmark, repair: Repair, moves: Sequence[MoveRow]) -> 
     if shifts:
         ranks = f"the rank changes for {count(len(shifts), benchmark.nouns.model)}, by up to {max(shifts):g}"
     note = ""
-    if any(flags.keys() <= _NO_DEFECT for flags in benchmark.flagged.values()):
+    if any(flags.keys() <= NO_DEFECT for flags in benchmark.flagged.values()):
         note = " Items that are only easy, hard or unfit for shuffling stay in."
         if benchmark.is_of_agents:
             note = " Tasks that are only easy or hard stay in."

@@ -1,5 +1,6 @@
 """Which keys should a person read first? A reading list, which raises no flag."""
 
+import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,7 +8,8 @@ from string import ascii_uppercase
 
 import polars as pl
 
-from benchvalid.audits.items.corrections import KEYS_FILE, next_keys_file
+from benchvalid.audits.items import rerun
+from benchvalid.audits.items.corrections import KEYS_FILE, KeyForm, KeyRules, next_keys_file
 from benchvalid.audits.items.flags import ItemRow, SummaryRow
 from benchvalid.audits.items.suite import Benchmark, Suite
 from benchvalid.audits.items.texts import shortened
@@ -25,7 +27,7 @@ from benchvalid.audits.items.votes import (
 from benchvalid.core import works
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
-from benchvalid.core.layout import Fragment, Section
+from benchvalid.core.layout import Cell, Fragment, Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, TableRow, whole
 from benchvalid.core.text import count, listing, number
@@ -73,11 +75,19 @@ class ReviewRow(TableRow, table="review"):
     """Its options, one to a line, each after its letter."""
     reason: str | None = None
     """Why a task should be read, in words. Empty if nothing stands out, and null in a review of keys."""
+    possible_keys: str | None = None
+    """The keys that the page offers for it, one to a line. Null if there is no vote, or `--keys` cannot correct it."""
+    key_form: KeyForm | None = None
+    """What else its key may be. Null if nothing else."""
+
+    @property
+    def can_be_decided(self) -> bool:
+        return self.possible_keys is not None
 
 
 _FILL_IN = (
-    "Models also agree on mistakes, so read each item. Fill in {file} in the output folder "
-    "and pass it back with --keys."
+    "Models also agree on mistakes, so read each item. Decide them in the key review on the page, "
+    "or fill in {file} in the output folder and pass it back with --keys."
 )
 KEYS_OUTVOTED = Outcome(
     "key-review",
@@ -143,9 +153,11 @@ def _review(benchmark: Benchmark) -> tuple[list[ReviewRow], int]:
 
     disputed = is_disputed(benchmark)
     of_stronger = stronger_scores(benchmark)
+    first = positions[: decide_list_length(len(benchmark.matrix.items))]
+    rules = KeyRules(benchmark, [benchmark.matrix.items[position] for position in first])
     listed = [
-        _row(benchmark, position, rank, votes, of_stronger[position])
-        for rank, position in enumerate(positions[: decide_list_length(len(benchmark.matrix.items))], 1)
+        _row(benchmark, position, rank, votes, of_stronger[position], rules)
+        for rank, position in enumerate(first, 1)
         if disputed[position]
     ]
     return listed, sum(key is not None for key in proposed)
@@ -157,7 +169,9 @@ def _proposed_key(benchmark: Benchmark, position: int, votes: Votes | None) -> s
     return _as_shown(benchmark, benchmark.matrix.items[position], votes.rival[position])
 
 
-def _row(benchmark: Benchmark, position: int, rank: int, votes: Votes | None, stronger_score: float) -> ReviewRow:
+def _row(
+    benchmark: Benchmark, position: int, rank: int, votes: Votes | None, stronger_score: float, rules: KeyRules
+) -> ReviewRow:
     item = benchmark.matrix.items[position]
     text = benchmark.text.get(item)
     rival = key_vote = rival_vote = None
@@ -166,12 +180,12 @@ def _row(benchmark: Benchmark, position: int, rank: int, votes: Votes | None, st
         if position in votes.rival:
             rival = _as_shown(benchmark, item, votes.rival[position])
             rival_vote = min(votes.for_rival[position] / votes.cast[position], 1)
-    return ReviewRow(
+    row = ReviewRow(
         benchmark=benchmark.name,
         review=rank,
         item=item,
         basis=ReviewBasis.SCORES if votes is None else ReviewBasis.ANSWERS,
-        key=_key(benchmark, item),
+        key=_key(benchmark, item, rules),
         proposed_key=_proposed_key(benchmark, position, votes),
         rival=rival,
         key_vote=key_vote,
@@ -181,15 +195,35 @@ def _row(benchmark: Benchmark, position: int, rank: int, votes: Votes | None, st
         question=text.question if text else None,
         options=_options(benchmark.choices(item)),
     )
+    if votes is None or rules.obstacle(item):
+        return row
+    return replace(row, possible_keys="\n".join(_possible_keys(benchmark, row, rules)), key_form=rules.open_form(item))
 
 
-def _key(benchmark: Benchmark, item: str) -> str | None:
+def _possible_keys(benchmark: Benchmark, row: ReviewRow, rules: KeyRules) -> list[str]:
+    """The item's options, or else the usual keys, with its own key and the rival as they are spelled."""
+    item, choices = row.item, benchmark.choices(row.item)
+    own = [*benchmark.disputes.by_item.get(item, [row.key]), row.rival]
+    if choices:
+        options = ascii_uppercase[: len(choices)] if _can_be_lettered(choices) else choices
+        keys = [*options, *(key for key in own if key and benchmark.option_named(item, key) is None)]
+    else:
+        by_meaning = {benchmark.meaning(item, key): key for key in (*rules.usual_keys(item), *own) if key}
+        keys = list(by_meaning.values())
+    return [key for key in dict.fromkeys(map(_one_line, keys)) if key and not rules.refusal(item, key)]
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+def _key(benchmark: Benchmark, item: str, rules: KeyRules) -> str | None:
     if item in benchmark.disputes.by_item:
         return " or ".join(sorted(benchmark.disputes.by_item[item]))
     text = benchmark.text.get(item)
     if text and text.key is not None and _can_be_lettered(text.choices):
         return ascii_uppercase[text.key]
-    return benchmark.targets.get(item)
+    return benchmark.targets.get(item, next(iter(rules.keys_now(item)), None))
 
 
 def _as_shown(benchmark: Benchmark, item: str, answer: str) -> str:
@@ -203,7 +237,7 @@ def _can_be_lettered(choices: Sequence[str]) -> bool:
 
 
 def _options(choices: Sequence[str]) -> str | None:
-    lines = [" ".join(choice.split()) for choice in choices]
+    lines = [_one_line(choice) for choice in choices]
     if _can_be_lettered(choices):
         lines = [f"{letter}. {line}" for letter, line in zip(ascii_uppercase, lines, strict=False)]
     return "\n".join(lines) or None
@@ -212,17 +246,18 @@ def _options(choices: Sequence[str]) -> str | None:
 def section(record: Record) -> Section | None:
     # The benchmarks take turns, so that the first of each is in view.
     of_keys = [row for row in record.rows_of(ReviewRow) if row.basis is not ReviewBasis.TRIALS]
-    rows = sorted(of_keys, key=lambda row: row.review)[:_MOST_CARDS]
+    rows = sorted(of_keys, key=lambda row: row.review)
     if not rows:
         return None
+    for_cards = [row for row in rows if row.question or row.can_be_decided][:_MOST_CARDS]
     title = "The reading list, with the vote"
     in_full = saved(record, ReviewRow, title, _in_brief, flagged=lambda row: row.proposed_key is not None)
     return Section(
-        "Which keys should be read first?",
+        "Key review: which keys should be read first?",
         _reading(rows, record.rows_of(SummaryRow)),
         "This is a reading list, and not a verdict. Models agree on tempting wrong answers too, "
         "and a model that learnt the benchmark repeats its wrong keys.",
-        shown=_cards(rows) if any(row.question for row in rows) else listed("", rows[: 2 * _IN_VIEW], _in_brief),
+        shown=_cards(record, for_cards) if for_cards else listed("", rows[: 2 * _IN_VIEW], _in_brief),
         folded=[in_full],
         evidence=[ReviewRow.table],
     )
@@ -240,11 +275,13 @@ def _reading(rows: list[ReviewRow], summaries: list[SummaryRow]) -> str:
     if ReviewBasis.ANSWERS in bases:
         sentences.append(
             "The models vote with their answers. Better models count for more, and those of one family share a vote. "
-            f"To correct or confirm a key, fill in the target column of {next_keys_file(given)} "
-            "and pass the file back with --keys."
+            f"The list is also in {next_keys_file(given)}: fill in its target column, and pass it back with --keys."
         )
     if ReviewBasis.SCORES in bases:
-        sentences.append("Where there is no vote, the list starts with the items on which stronger models do worst.")
+        sentences.append(
+            "Where there is no vote, the list starts with the items on which stronger models do worst. "
+            "To decide such keys on this page, give right-or-wrong scores with an 'answer' column."
+        )
     if not any(row.question for row in rows):
         sentences.append("Give the items' text with --text to read it here.")
     return " ".join(sentences)
@@ -256,27 +293,62 @@ def _in_brief(row: ReviewRow) -> dict[str, Shown]:
         "Order to read": row.review,
         "Item": row.item,
         "Key": shortened(row.key, _LONGEST_ANSWER),
-        "Vote for key": row.key_vote,
+        "Vote for key": _percent(row.key_vote),
         "Rival": shortened(row.rival, _LONGEST_ANSWER),
-        "Vote for rival": row.rival_vote,
+        "Vote for rival": _percent(row.rival_vote),
         "Stronger models' score": row.stronger_score,
     }
 
 
-def _cards(rows: list[ReviewRow]) -> Fragment:
+def _percent(share: float | None) -> Cell | None:
+    return None if share is None else Cell(f"{share:.0%}", numeric=True)
+
+
+def _cards(record: Record, rows: list[ReviewRow]) -> Fragment:
     cards = [_card(row) for row in rows]
-    return Fragment("key_review.html", {"first": cards[:_IN_VIEW], "rest": cards[_IN_VIEW:]})
+    decidable = [row for row in rows if row.can_be_decided]
+    inputs = " ".join(source.sha256 for source in record.inputs)
+    for_script = {
+        "audit": hashlib.sha256(inputs.encode()).hexdigest(),
+        "cards": [
+            {"benchmark": row.benchmark, "item": row.item, "key": _one_line(row.key), "offered": _offered(row)}
+            for row in decidable
+        ],
+        "given": _given_keys(record),
+    }
+    values = {
+        "first": cards[:_IN_VIEW],
+        "rest": cards[_IN_VIEW:],
+        "for_script": for_script,
+        "download": rerun.DOWNLOAD,
+        "new_folder": rerun.NEW_FOLDER,
+        "command": record.settings.get(rerun.SETTING),
+    }
+    return Fragment("key_review.html", values)
+
+
+def _offered(row: ReviewRow) -> list[str]:
+    return (row.possible_keys or "").splitlines()
 
 
 def _card(row: ReviewRow) -> dict[str, object]:
-    options = []
-    for line in (row.options or "").splitlines():
-        letter, _, _ = line.partition(". ")
-        options.append({"text": line, "is_key": letter == row.key, "is_proposed": letter == row.proposed_key})
+    lines = (row.options or "").splitlines()
+    options = dict(zip(ascii_uppercase if _can_be_lettered(lines) else lines, lines, strict=False))
+    answers = [
+        {
+            "text": options.get(answer, shortened(answer, _LONGEST_QUESTION)),
+            "is_key": answer == _one_line(row.key),
+            "is_proposed": answer == _one_line(row.proposed_key),
+        }
+        for answer in (_offered(row) if row.can_be_decided else options)
+    ]
     return {
         "title": f"{row.review}. {row.benchmark}, item {row.item}",
         "question": shortened(row.question, _LONGEST_QUESTION),
-        "options": options,
+        "whole_question": row.question,
+        "answers": answers,
+        "can_be_decided": row.can_be_decided,
+        "key_form": row.key_form,
         "vote": _vote_in_words(row),
     }
 

@@ -9,7 +9,7 @@ from itertools import compress
 
 import numpy as np
 
-from benchvalid.audits.items.suite import Benchmark, Suite
+from benchvalid.audits.items.suite import Benchmark, Suite, also_about
 from benchvalid.audits.ranks import RankRow
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
@@ -58,13 +58,14 @@ def with_short_runs_apart(benchmark: Benchmark) -> Benchmark:
 def run(suite: Suite, _: Evidence) -> Iterator[Finding]:
     for benchmark in suite.of_agents:
         everyone = benchmark.with_short_runs or benchmark.matrix
-        short = [
-            f"{agent} ({benchmark.stated(np.nanmean(means))} on {count(int(np.isfinite(means).sum()), 'task')})"
+        short = {
+            agent: f"{agent} ({benchmark.stated(np.nanmean(means))} on {count(int(np.isfinite(means).sum()), 'task')})"
             for agent, means in zip(everyone.models, everyone.means(), strict=True)
             if agent not in benchmark.rows
-        ]
+        }
         if short:
-            yield TOO_FEW_TASKS.about(benchmark.name, RankRow, agents=listing(short, MOST_NAMED))
+            agents = listing(short.values(), MOST_NAMED)
+            yield also_about(short, TOO_FEW_TASKS.about(benchmark.name, RankRow, agents=agents))
 
 
 CHECK = Check(run)

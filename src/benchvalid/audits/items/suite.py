@@ -1,6 +1,6 @@
 """What the checks of items work from: each benchmark with its scores and texts, and what the checks found so far."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import polars as pl
 from benchvalid.audits.items.flags import ItemFlag, ItemRow, Reason, SummaryRow
 from benchvalid.audits.items.tally import Tally
 from benchvalid.core.agents import TRIAL_COLUMNS
-from benchvalid.core.findings import Outcome
+from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.items import Item, readings
 from benchvalid.core.key_disputes import KeyDisputes, plain_key
 from benchvalid.core.metric import SHARE, Scale
@@ -29,6 +29,11 @@ REPLY_COLUMNS = {**dict.fromkeys(("model", "benchmark", "item", "outcome", "answ
 def families_of(items: Sequence[Item]) -> Ints:
     """Each item's family, numbered from 0. An item that names none is a family of its own."""
     return codes([f"family {item.item_family}" if item.item_family else f"item {item.id}" for item in items])
+
+
+def also_about(names: Iterable[str], finding: Finding) -> Finding:
+    """For a finding that speaks of some models on a benchmark, or of a benchmark by the name of its file."""
+    return replace(finding, subjects=tuple(dict.fromkeys([*finding.subjects, *names])))
 
 
 @dataclass(eq=False)

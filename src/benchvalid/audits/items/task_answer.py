@@ -14,12 +14,13 @@ from benchvalid.audits.items.review import ReviewRow
 from benchvalid.audits.items.scaffolds import PairingRow, ScaffoldRow
 from benchvalid.audits.items.task_review import WEAK_TESTS
 from benchvalid.audits.items.trials import TrialRow
-from benchvalid.audits.ranks import RankRow
+from benchvalid.audits.items.troubles import Measure, broken_items, measure_of_broken
+from benchvalid.audits.ranks import RankRow, Standing
 from benchvalid.core.findings import Finding
-from benchvalid.core.layout import Cell, Picture, Point, Subject
+from benchvalid.core.layout import Cell, Point, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.tables import grouped
-from benchvalid.core.text import Interval, count, listing
+from benchvalid.core.text import count, listing
 from benchvalid.core.vocabulary import NOT_TESTED, Decision, Tone
 from benchvalid.report.answers import MOST_NAMED
 
@@ -102,6 +103,15 @@ class TaskAnswer:
             share_lost=(summary.lost or 0) / (summary.trials or 1),
             controls_passed=summary.idle_passes == summary.oracle_fails == 0 and not has_gaps,
         )
+        ranked = [row for row in record.rows_of(RankRow) if row.benchmark == summary.benchmark]
+        self.lead_is_within_noise = any(row.standing is Standing.WITHIN_NOISE for row in ranked)
+        self.measure: Measure | None = None
+        """The number behind its verdict. A zero would clear tasks that were never tested, so there is none then."""
+        if broken := broken_items(record, summary):
+            self.measure = measure_of_broken(broken, summary, "task")
+        elif self.verdict is Verdict.LOST_TRIALS:
+            lost, trials = summary.lost or 0, summary.trials or 1
+            self.measure = Measure.of_share(lost, trials, "trial", "The harness lost {}.", "Percent of trials lost")
 
     @property
     def step(self) -> str | None:
@@ -148,16 +158,13 @@ class TaskAnswer:
             ("Tasks that an idle agent passes", _counted(row.idle_passes, row.items)),
             ("Tasks that the reference solution fails", _counted(row.oracle_fails, row.items)),
         ]
-        reason = size
+        reason, picture = (self.measure.sentence, self.measure.picture) if self.measure else (size, None)
         codes: list[str] = []
         if points and not has_points:
-            reason = " ".join(point.text for point in points[:2])
-            codes = [code for point in points[:2] for code, _ in point.quotes]
-            card = [("Size", Cell(size)), *card, *((point.topic, Cell(point.text)) for point in points[2:])]
-        faulty = min(sum(row.faults.values()), row.flagged)
-        # A zero would clear tasks that were never tested.
-        is_known = faulty or self.verdict is Verdict.NOTHING_FOUND
-        picture = Picture(Interval(100 * faulty / row.items), 0, 100, digits=1) if is_known else None
+            in_row = [] if self.measure else points[:1]
+            reason = " ".join(point.text for point in in_row) or reason
+            codes = [code for point in in_row for code, _ in point.quotes]
+            card = [("Size", Cell(size)), *card, *((point.topic, Cell(point.text)) for point in points[len(in_row) :])]
         return Subject(row.benchmark, self.verdict.words, self.verdict.tone, reason, picture, card=card, codes=codes)
 
 
@@ -176,14 +183,20 @@ def _clean_controls(summary: SummaryRow) -> Iterator[str]:
         yield "The reference solution fails no task."
 
 
-def steps(answers: Sequence[TaskAnswer]) -> list[str]:
-    """The most urgent comes first."""
+def advice(answers: Sequence[TaskAnswer]) -> str:
+    """What to do, the most urgent first, and whether a winner may be named. Empty if nothing stands in the way."""
     by_urgency = sorted(answers, key=lambda answer: list(Verdict).index(answer.verdict))
-    return [
-        step.format(listing((answer.summary.benchmark for answer in alike), MOST_NAMED))
-        for step, alike in grouped(by_urgency, lambda answer: answer.step).items()
-        if step
-    ]
+    by_step = grouped(by_urgency, lambda answer: answer.step)
+    steps = [step.format(_names(alike)) for step, alike in by_step.items() if step]
+    sentences = [f"Before you rely on the scores, {', and '.join(steps)}."] if steps else []
+    if tied := [answer for answer in answers if answer.lead_is_within_noise]:
+        is_gravest = all(answer.verdict.tone is not Tone.BAD for answer in answers)
+        sentences.insert(0 if is_gravest else 1, f"Do not name a winner on {_names(tied)}: the lead is within noise.")
+    return " ".join(sentences)
+
+
+def _names(answers: Sequence[TaskAnswer]) -> str:
+    return listing((answer.summary.benchmark for answer in answers), MOST_NAMED)
 
 
 def unknown(answers: Sequence[TaskAnswer]) -> Iterator[str]:

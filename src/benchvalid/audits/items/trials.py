@@ -152,7 +152,9 @@ def _finding(rows: Sequence[TrialRow], nouns: Nouns) -> Finding:
     model = best.model
     if len(single) > 1:
         model += f", the highest of {count(len(single), nouns.model)} with repeats,"
-    once, always, ever = stated(best, 0, scale=100, unit="%"), percent[TrialStatistic.ALL], percent[TrialStatistic.ANY]
+    # This is the model's score, whose interval the ranking gives.
+    once = f"{best.estimate:.1%}"
+    always, ever = percent[TrialStatistic.ALL], percent[TrialStatistic.ANY]
     return TRIALS.about(
         best.benchmark, TrialRow, model=model, k=k, once=once, always=always, ever=ever, best=best.model, nouns=nouns
     )

@@ -16,7 +16,9 @@ from benchvalid.audits.items.shortcuts.cues import (
 from benchvalid.audits.items.shortcuts.search import (
     Search,
     Shortcut,
+    ShortcutSize,
     ShortcutVerdict,
+    decide_size,
     search_with_subsets,
 )
 from benchvalid.audits.items.suite import Benchmark, Suite
@@ -86,8 +88,18 @@ class ShortcutRow(TableRow, table="shortcuts"):
     def gain(self) -> float:
         return self.estimate - self.chance
 
+    @property
+    def percent(self) -> str:
+        return stated(self, 0, scale=100, unit="%")
 
-_SCORES = "On {row.place}, {row.rule} scores {score} where chance is {row.chance:.0%}."
+    def size(self, share_of_items: float = 1) -> ShortcutSize:
+        """On its own items, or on a whole of which they are that share."""
+        if self.low is None or self.high is None:
+            return ShortcutSize.UNSURE
+        return decide_size(share_of_items * (self.low - self.chance), share_of_items * (self.high - self.chance))
+
+
+_SCORES = "On {row.place}, {row.rule} scores {row.percent} where chance is {row.chance:.0%}. That is {size}."
 _MEANING = "A rule that answers without understanding the question beats chance."
 NAMED_RULE_WORKS = Outcome(
     "shortcut",
@@ -100,7 +112,7 @@ READER_WORKS = Outcome(
     "shortcut",
     "alert",
     _SCORES,
-    "The table cues says what gives the keys away, and how to repair it.",
+    "The page, and tables/cues.csv, say what gives the keys away and how to repair it.",
     meaning=_MEANING,
 )
 READER_NOT_RUN = Outcome(
@@ -144,12 +156,12 @@ def run(suite: Suite, evidence: Evidence) -> Iterator[Finding]:
             too_few.append(benchmark.name)
 
     evidence.put(ShortcutRow, rows)
-    yield from map(_finding, sorted(reported, key=lambda row: -row.gain))
+    yield from map(_finding, sorted(reported, key=lambda row: (row.subset is not None, -row.gain)))
     yield from explain(to_explain, evidence)
     if too_few:
         yield READER_NOT_RUN.about(too_few, benchmarks=listing(too_few))
     if without_text := [benchmark.name for benchmark in suite.quizzes.benchmarks if not benchmark.text]:
-        yield NO_TEXT.about("shortcuts", benchmarks=listing(without_text))
+        yield NO_TEXT.about(without_text, benchmarks=listing(without_text))
 
 
 def _stands_out(row: ShortcutRow, on_all: Sequence[ShortcutRow]) -> bool:
@@ -196,8 +208,7 @@ def _finding(row: ShortcutRow) -> Finding:
     outcome, repair = READER_WORKS, None
     if row.shortcut in CUE_OF_RULE:
         outcome, repair = NAMED_RULE_WORKS, REPAIRS[CUE_OF_RULE[row.shortcut]]
-    score = stated(row, 0, scale=100, unit="%")
-    return outcome.about(row.benchmark, ShortcutRow, row=row, score=score, repair=repair)
+    return outcome.about(row.benchmark, ShortcutRow, row=row, size=row.size(), repair=repair)
 
 
 def sections(record: Record) -> Iterator[Section]:
@@ -241,8 +252,8 @@ def _columns(row: ShortcutRow) -> dict[str, Shown]:
         "Rule": Cell(row.rule, row.shortcut),
         "Verdict": row.verdict,
         "Items": row.items,
-        "Its score": Interval.of(row),
-        "Chance": row.chance,
+        "Its score": Cell(row.percent, numeric=True),
+        "Chance": Cell(f"{row.chance:.0%}", numeric=True),
         "Corrected p-value": PValue(row.p_holm),
         "Models' score where it helps": row.score_where_right,
         "Models' score elsewhere": row.score_where_wrong,

@@ -6,13 +6,14 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from benchvalid.audits.items.shortcuts.attempts import Kinship, by_merit
+from benchvalid.audits.items.shortcuts import marks
+from benchvalid.audits.items.shortcuts.attempts import Attempt, Kinship, by_merit
 from benchvalid.audits.items.shortcuts.reader import BlindReader, Cue
 from benchvalid.audits.items.shortcuts.search import Search, Shortcut, ShortcutScore, ShortcutVerdict, corrected
 from benchvalid.audits.items.suite import Benchmark
 from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.items import Item
-from benchvalid.core.layout import Cell, Section
+from benchvalid.core.layout import Cell, Fragment, Section, Table
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, Header, TableRow, grouped
 from benchvalid.core.text import count, listing, stated
@@ -21,7 +22,6 @@ from benchvalid.stats.arrays import Bools, Floats, Ints, ratio
 from benchvalid.stats.resample import Resamples
 
 _MOST_BENCHMARKS = 4
-_LONGEST_QUESTION = 240
 
 CUE_SIGNIFICANCE = 0.05
 SMALLEST_CUE = 0.01
@@ -62,6 +62,10 @@ REPAIRS = {
     Cue.WORD_OVERLAP: "Reuse the question's words as much in the wrong options as in the key.",
     Cue.CLASS_BALANCE: "Add or drop items until every answer is equally common.",
 }
+_REPAIRS_OF_LOWEST = {
+    Cue.LIKENESS: "Word the key like the wrong options, or add items in which the odd one out is a wrong option.",
+}
+"""Where it is the option with the least of a measure that is the key, and the usual repair would not help."""
 _EXAMPLES = 3
 CUE_OF_RULE = {
     Shortcut.KEY_POSITION: Cue.KEY_POSITION,
@@ -110,20 +114,22 @@ class CueRow(TableRow, table="cues"):
 class CueExampleRow(TableRow, table="cue_examples"):
     """One item that shows a cue. Each cue has up to three."""
 
-    benchmark: str
+    benchmark: Annotated[str, Header("Benchmark")]
     """The benchmark."""
-    cue: Cue
+    cue: Annotated[Cue, Header("Cue")]
     """The cue."""
-    item: str
+    item: Annotated[str, Header("Item")]
     """The item's id."""
-    question: str
+    question: Annotated[str, Header("Question")]
     """Its question."""
-    key: str
+    key: Annotated[str, Header("Key")]
     """The text of its right answer."""
-    other_options: str
+    other_options: Annotated[str, Header("Wrong options")]
     """Its wrong options, each in quotation marks so that stray spaces show."""
-    subset: str | None = None
+    subset: Annotated[str | None, Header("Subset")] = None
     """The subset of the benchmark that this is about. Null for the whole benchmark."""
+    marked: str | None = None
+    """As JSON, its question and options in pieces. Every second piece gives the key away."""
 
 
 class CueFreeRow(TableRow, table="cue_free"):
@@ -204,6 +210,8 @@ class _FoundCue(NamedTuple):
     cue: Cue
     description: str
     score: ShortcutScore
+    repair: str | None = None
+    """If not the cue's usual one."""
 
 
 def _cues_of(search: Search) -> list[_FoundCue]:
@@ -228,20 +236,21 @@ def _cues_of(search: Search) -> list[_FoundCue]:
 
 def _single_cues(reader: BlindReader, kinship: Kinship) -> list[_FoundCue]:
     """Of each cue that gives keys away, the better direction."""
-    tried = []
+    tried: list[tuple[Cue, Attempt, str | None]] = []
     for cue, values in reader.measures.items():
         highest, lowest = _HIGHEST_AND_LOWEST[cue]
-        tried += [(cue, by_merit(highest, reader.items, values)), (cue, by_merit(lowest, reader.items, -values))]
-    tried.append((Cue.WORDS, reader.read_words()))
-    scores = corrected([attempt for _, attempt in tried], kinship)
+        tried.append((cue, by_merit(highest, reader.items, values), None))
+        tried.append((cue, by_merit(lowest, reader.items, -values), _REPAIRS_OF_LOWEST.get(cue)))
+    tried.append((Cue.WORDS, reader.read_words(), None))
+    scores = corrected([attempt for _, attempt, _ in tried], kinship)
     found: dict[Cue, _FoundCue] = {}
-    for (cue, attempt), score in zip(tried, scores, strict=True):
+    for (cue, attempt, repair), score in zip(tried, scores, strict=True):
         if not decide_gives_key_away(score.p_holm, score.outcome.gain, score.outcome.lowest_gain):
             continue
         if cue in found and found[cue].score.outcome.gain >= score.outcome.gain:
             continue
         description = _words_cue(*reader.telling_words()) if cue is Cue.WORDS else attempt.description
-        found[cue] = _FoundCue(cue, description, score)
+        found[cue] = _FoundCue(cue, description, score, repair)
     return list(found.values())
 
 
@@ -268,7 +277,8 @@ def explain(searches: Sequence[tuple[Benchmark, Search]], evidence: Evidence) ->
         rows = [_cue_row(benchmark.name, search.subset, each) for each in found]
         shown = [_examples_of(each, search.kinship) for each in found]
         cues += rows
-        examples += [_example_row(row, item) for row, items in zip(rows, shown, strict=True) for item in items]
+        for row, items in zip(rows, shown, strict=True):
+            examples += [_example_row(row, item, search) for item in items]
 
         main, attempt = rows[0], found[0].score.attempt
         with_cue = {item.id for item in compress(attempt.items, attempt.favours_key)}
@@ -291,7 +301,7 @@ def _cue_row(benchmark: str, subset: str | None, found: _FoundCue) -> CueRow:
         subset=subset,
         cue=found.cue,
         description=found.description,
-        repair=REPAIRS[found.cue],
+        repair=found.repair or REPAIRS[found.cue],
         items=len(attempt.items),
         **outcome.share.fields(),
         chance=outcome.chance,
@@ -301,7 +311,7 @@ def _cue_row(benchmark: str, subset: str | None, found: _FoundCue) -> CueRow:
     )
 
 
-def _example_row(row: CueRow, item: Item) -> CueExampleRow:
+def _example_row(row: CueRow, item: Item, search: Search) -> CueExampleRow:
     return CueExampleRow(
         benchmark=row.benchmark,
         subset=row.subset,
@@ -310,6 +320,7 @@ def _example_row(row: CueRow, item: Item) -> CueExampleRow:
         question=item.question,
         key=item.target,
         other_options=", ".join(_quoted(choice) for choice in item.choices if choice != item.target),
+        marked=marks.AS_JSON.dump_json(marks.marked(item, row.cue, search)).decode(),
     )
 
 
@@ -359,18 +370,26 @@ def _example_section(record: Record, cue: CueRow) -> Section:
     examples = [row for row in record.rows_of(CueExampleRow) if (row.benchmark, row.subset, row.cue) == wanted]
     return Section(
         f"What gives the key away on {cue.place}?",
-        f"The main cue is that {cue.description}. It decides {cue.decides:.0%} of {count(cue.items, 'item')}, "
-        f"such as those below. {cue.repair}",
+        f"The main cue is that {cue.description}. It decides {cue.decides:.0%} of {count(cue.items, 'item')}. "
+        f"{cue.repair}",
         "These are the clearest examples. They show that a shortcut exists, not that any model takes it.",
-        shown=listed("", examples, _example_columns),
+        shown=_examples_shown(cue.cue, examples),
     )
 
 
+def _examples_shown(cue: Cue, rows: Sequence[CueExampleRow]) -> Fragment | Table | None:
+    """A paper has the table without the marks, and so has a result that was saved without them."""
+    table = listed("", rows, _example_columns)
+    examples = [(row.item, marks.AS_JSON.validate_json(row.marked)) for row in rows if row.marked]
+    if not examples:
+        return table
+    values = {"examples": examples, "what_is_marked": marks.WHAT_IS_MARKED[cue], "for_paper": table}
+    return Fragment("cue_examples.html", values)
+
+
 def _example_columns(row: CueExampleRow) -> dict[str, Shown]:
-    question = row.question
-    if len(question) > _LONGEST_QUESTION:
-        question = f"…{question[-_LONGEST_QUESTION:]}"
-    return {"Question": Cell(question, f"item {row.item}"), "Key": f"“{row.key}”", "Wrong options": row.other_options}
+    question = Cell(marks.end_of(row.question), f"item {row.item}")
+    return {"Question": question, "Key": f"“{row.key}”", "Wrong options": row.other_options}
 
 
 def _cue_section(record: Record) -> Section:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from enum import StrEnum
+from functools import cached_property
 from itertools import chain, combinations
 from statistics import median
 
@@ -31,11 +32,10 @@ _HEDGES = (
 )
 _ABSOLUTES = "always never all only every everyone must entirely completely solely exclusively"
 _NEGATIONS = "no not nothing none nobody nowhere neither nor cannot without n't"
-_WORD_LISTS = [frozenset(listed.split()) for listed in (_HEDGES, _ABSOLUTES, _NEGATIONS)]
 _CONTRACTION = r"n't | [a-z]+?(?=n't)"
 _NUMBER = re.compile(r"-?[0-9][0-9,]*(?:\.[0-9]+)?")
-_MARK = regex.compile(r"[^\w\s]")
-_CATCH_ALL = re.compile(r"\b(all|both) (of )?(the above|these)\b", re.IGNORECASE)
+MARK = regex.compile(r"[^\w\s]")
+CATCH_ALL = regex.compile(r"\b(all|both) (of )?(the above|these)\b", regex.IGNORECASE)
 
 Choices = Sequence[str]
 
@@ -61,6 +61,13 @@ class Cue(StrEnum):
     CLASS_BALANCE = "class-balance"
 
 
+WORD_LISTS = {
+    Cue.HEDGES: frozenset(_HEDGES.split()),
+    Cue.ABSOLUTES: frozenset(_ABSOLUTES.split()),
+    Cue.NEGATION: frozenset(_NEGATIONS.split()),
+}
+
+
 class BlindReader:
     """For multiple-choice items. It answers each by what it learned from the items of other groups."""
 
@@ -81,16 +88,20 @@ class BlindReader:
         """With the words alone."""
         return self._learn("choosing by the options' words", self._words)
 
-    def telling_words(self) -> tuple[list[str], list[str]]:
-        """The words that most mark a key, and those that most mark a wrong option."""
+    @cached_property
+    def telling(self) -> dict[str, float]:
+        """By word, how much it suggests a key. It is below zero for a word that suggests a wrong option."""
         weights = fit_choice(self._words, self._layout, np.ones(len(self.items), dtype=bool))
         surprise = -self._layout.spread(1 / self._layout.sizes)
         surprise[self._layout.key_places] += 1
         # A word tells most when it has a large weight and also marks many options.
-        telling = weights * np.abs(self._words.T @ surprise)
-        order = np.argsort(-telling, kind="stable")
-        of_keys = [self._vocabulary[word] for word in order[:_TELLING_WORDS] if telling[word] > 0]
-        of_others = [self._vocabulary[word] for word in order[::-1][:_TELLING_WORDS] if telling[word] < 0]
+        return dict(zip(self._vocabulary, (weights * np.abs(self._words.T @ surprise)).tolist(), strict=True))
+
+    def telling_words(self) -> tuple[list[str], list[str]]:
+        """The words that most mark a key, and those that most mark a wrong option."""
+        order = sorted(self.telling, key=lambda word: -self.telling[word])
+        of_keys = [word for word in order[:_TELLING_WORDS] if self.telling[word] > 0]
+        of_others = [word for word in order[::-1][:_TELLING_WORDS] if self.telling[word] < 0]
         return of_keys, of_others
 
     def _against_rivals(self, values: Floats) -> list[Floats]:
@@ -136,7 +147,7 @@ def measure(items: Sequence[Item]) -> dict[Cue, Floats]:
     }
     options = [choice for item in items for choice in item.choices]
     listed = np.array([_listed_words(option) for option in options], dtype=float)
-    measures[Cue.HEDGES], measures[Cue.ABSOLUTES], measures[Cue.NEGATION] = listed.T
+    measures |= dict(zip(WORD_LISTS, listed.T, strict=True))
     names = [name_key(option) for option in options]
     uses = Counter(names)
     measures[Cue.RECURRENCE] = np.log([uses[name] for name in names])
@@ -145,7 +156,7 @@ def measure(items: Sequence[Item]) -> dict[Cue, Floats]:
 
 def _listed_words(option: str) -> list[bool]:
     used = tokens(option)
-    return [not listed.isdisjoint(used) for listed in _WORD_LISTS]
+    return [not listed.isdisjoint(used) for listed in WORD_LISTS.values()]
 
 
 def _length(choices: Choices) -> list[float]:
@@ -157,22 +168,22 @@ def _odd_length(choices: Choices) -> list[float]:
     return [abs(len(choice) - usual) / (usual + 1) for choice in choices]
 
 
-def _likeness(choices: Choices) -> list[float]:
+def likeness(choices: Choices) -> list[float]:
     """Each option's mean Jaccard index with its rivals."""
-    parts = [_numbered_words(choice) for choice in choices]
+    parts = [set(numbered_words(choice)) for choice in choices]
     totals = [0.0] * len(choices)
     for first, second in combinations(range(len(choices)), 2):
         shared = len(parts[first] & parts[second])
         if shared:
-            likeness = shared / (len(parts[first]) + len(parts[second]) - shared)
-            totals[first] += likeness
-            totals[second] += likeness
+            share = shared / (len(parts[first]) + len(parts[second]) - shared)
+            totals[first] += share
+            totals[second] += share
     return [total / (len(choices) - 1) for total in totals]
 
 
-def _numbered_words(choice: str) -> set[Hashable]:
+def numbered_words(choice: str) -> list[Hashable]:
     """A number counts with its place, so that the day and the month of a date stay apart."""
-    return {(word, place) if word.isdigit() else word for place, word in enumerate(tokens(choice))}
+    return [(word, place) if word.isdigit() else word for place, word in enumerate(tokens(choice))]
 
 
 def _stray_spaces(choices: Choices) -> list[float]:
@@ -180,10 +191,10 @@ def _stray_spaces(choices: Choices) -> list[float]:
 
 
 def _punctuation(choices: Choices) -> list[float]:
-    return [math.log1p(len(_MARK.findall(choice))) for choice in choices]
+    return [math.log1p(len(MARK.findall(choice))) for choice in choices]
 
 
-def _numeric_middle(choices: Choices) -> list[float]:
+def numeric_middle(choices: Choices) -> list[float]:
     """Where every option holds one number, 1 for those that are neither the smallest nor the largest."""
     values = []
     for choice in choices:
@@ -195,15 +206,15 @@ def _numeric_middle(choices: Choices) -> list[float]:
 
 
 def _catch_all(choices: Choices) -> list[float]:
-    return [float(bool(_CATCH_ALL.search(choice))) for choice in choices]
+    return [float(bool(CATCH_ALL.search(choice))) for choice in choices]
 
 
 _MEASURES: dict[Cue, Callable[[Choices], list[float]]] = {
     Cue.LENGTH: _length,
     Cue.ODD_LENGTH: _odd_length,
-    Cue.LIKENESS: _likeness,
+    Cue.LIKENESS: likeness,
     Cue.STRAY_SPACES: _stray_spaces,
     Cue.PUNCTUATION: _punctuation,
-    Cue.NUMERIC_MIDDLE: _numeric_middle,
+    Cue.NUMERIC_MIDDLE: numeric_middle,
     Cue.CATCH_ALL: _catch_all,
 }

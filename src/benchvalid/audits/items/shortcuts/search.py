@@ -28,7 +28,7 @@ from benchvalid.stats.multiplicity import holm
 
 SHORTCUT_SIGNIFICANCE = 0.05
 NEGLIGIBLE_SHORTCUT = 0.1
-"""A shortcut is absent when its whole interval lies less than this above chance."""
+"""With its whole interval less than this above chance, a shortcut is small if it works, and otherwise not found."""
 MOST_CLASSES = 10
 FEWEST_ITEMS_PER_CLASS = 3
 
@@ -50,6 +50,21 @@ class ShortcutVerdict(Decision):
     WORKS = "works", Tone.BAD
     NOT_FOUND = "not found"
     UNDECIDED = "undecided"
+
+
+class ShortcutSize(StrEnum):
+    """What a shortcut that works is called."""
+
+    LARGE = "a large shortcut"
+    UNSURE = "a shortcut"
+    SMALL = "a small shortcut"
+
+
+def decide_size(lowest_gain: float, highest_gain: float) -> ShortcutSize:
+    """The gains are the ends of the interval, less chance. Either word must hold for the whole interval."""
+    if lowest_gain >= NEGLIGIBLE_SHORTCUT:
+        return ShortcutSize.LARGE
+    return ShortcutSize.SMALL if highest_gain < NEGLIGIBLE_SHORTCUT else ShortcutSize.UNSURE
 
 
 def decide_classification(classes: int, items: int) -> bool:
