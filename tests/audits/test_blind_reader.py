@@ -1,5 +1,7 @@
 """Rules that answer without understanding the question, and the cues that explain them."""
 
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -185,24 +187,38 @@ def test_items_without_words_or_options():
 
 
 @pytest.mark.parametrize(
-    ("cue", "key", "wrong"),
+    ("cue", "key", "wrong", "marked"),
     [
-        ("numeric-middle", "7.5 kg", ("$1,200", "-3")),
-        ("negation", "It isn't", ("A knot", "Notes")),
-        ("hedges", "It may", ("Mayhem", "Dismay")),
-        ("absolutes", "Always", ("Tall", "Allow")),
-        ("catch-all", "All of these", ("All cats", "Of these")),
-        ("stray-spaces", "a  b", ("a b", "a c")),
-        ("likeness", "a b", ("a c", "d b")),
+        ("numeric-middle", "7.5 kg", ("$1,200", "-3"), [[], [], []]),
+        ("negation", "It isn't", ("A knot", "Notes"), [["isn't"], [], []]),
+        ("hedges", "It may", ("Mayhem", "Dismay"), [["may"], [], []]),
+        ("absolutes", "Always", ("Tall", "Allow"), [["Always"], [], []]),
+        ("catch-all", "All of these", ("All cats", "Of these"), [["All of these"], [], []]),
+        ("stray-spaces", "a  b", ("a b", "a c"), [["  "], [], []]),
+        ("likeness", "a b", ("a c", "d b"), [["a", "b"], ["a"], ["b"]]),
     ],
 )
-def test_each_cue_tells_its_key_from_options_that_only_look_alike(cue, key, wrong):
+def test_each_cue_tells_its_key_from_options_that_only_look_alike(cue, key, wrong, marked):
     items = []
     for number in range(30):
         question = " ".join(f"q{number}w{word}" for word in range(30))
         choices = [*wrong[: number % 3], key, *wrong[number % 3 :]]
         items.append({"question": question, "choices": choices, "target": "ABC"[number % 3]})
-    assert one(audited(items), "cues", cue=cue)["decides"] == 1
+    result = audited(items)
+    assert one(result, "cues", cue=cue)["decides"] == 1
+    options = json.loads(result.tables["cue_examples"].filter(cue=cue)["marked"][0])["options"]
+    assert ["".join(option["pieces"]) for option in options] == [key, *wrong]
+    assert [option["pieces"][1::2] for option in options] == marked
+
+
+def test_the_page_marks_the_words_that_a_key_repeats(tmp_path, without_figures):
+    items = [item | {"question": f"<b> {item['target'][:5].upper()}?"} for item in noise(40)]
+    page = (audited(items).save(tmp_path) / "report.html").read_text()
+    word = items[0]["target"][:5]
+    assert f"&lt;b&gt; <mark>{word.upper()}</mark>?" in page
+    assert f"<mark>{word}</mark>" in page
+    assert "<mark>1 word from the question</mark>" in page
+    assert "repeat from the question are marked" in page
 
 
 def test_a_planted_cue_is_named_with_its_items_and_the_models_scores():

@@ -200,7 +200,8 @@ def test_grave_troubles_come_first_and_then_the_larger():
         (Verdict.KEYS_TO_CHECK, 0.03),
         (Verdict.ITEMS_TO_READ, 0.01),
     ]
-    assert sorted(reversed(in_order), key=lambda each: troubles.decide_urgency(*each)) == in_order
+    urgencies = [troubles.decide_urgency(*each) for each in in_order]
+    assert urgencies == sorted(set(urgencies))
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from benchvalid.readers.flagged_trials import read_flags
 from benchvalid.readers.item_text import read_items, read_keys
 from benchvalid.readers.logs.sample_rows import unreduced_items
 from benchvalid.readers.study import open_study
-from benchvalid.readers.tables import TableSource, reading_once
+from benchvalid.readers.tables import TableSource, path_of, reading_once
 from benchvalid.storage.attempts import stamped_by_age
 from benchvalid.storage.lock import open_packet
 
@@ -55,6 +55,8 @@ def items(
     )
     with reading_once():
         study.set_items_apart()
+        if keys_file := path_of(keys):
+            study.item_paths.add(keys_file.resolve())  # It may have been saved in the folder of scores.
         texts = [read_items(source, columns) for source in several(text)]
         grid = None
         if study.has_scores or not (study.items or texts):

@@ -38,6 +38,7 @@ from benchvalid.audits.items.answer import answer
 from benchvalid.audits.items.flags import SummaryRow, nouns_of
 from benchvalid.audits.items.matching import TEXT_UNSCORED, scored_benchmarks, spelled_as_scored, unscored_benchmarks
 from benchvalid.audits.items.suite import Benchmark, Suite, also_about
+from benchvalid.audits.items.troubles import broken_items
 from benchvalid.core.check import Audit, Check
 from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Page
@@ -63,7 +64,7 @@ def _size(record: Record) -> tuple[str, str]:
 
 def _head(record: Record) -> Page:
     summaries = record.rows_of(SummaryRow)
-    with_flags = f"{sum(row.flagged for row in summaries):,} flagged"
+    with_flags = f"{sum(broken_items(record, row) for row in summaries):,} may be broken"
     if nouns_of(record) is OF_QUIZZES:
         return Page("Which items are broken, mis-keyed or answerable by a shortcut?", [*_size(record), with_flags])
     agents = count(len({row.model for row in record.rows_of(ranks.RankRow)}), "agent")

@@ -103,7 +103,7 @@ def _advice(
 def _advice_on_quizzes(troubles: Sequence[Trouble], *, has_points: bool) -> str:
     warning = _WARNINGS.get(troubles[0].verdict)
     if warning is None:
-        return f"No large fault was found in {_names(troubles)}. Still, {_steps(troubles)}."
+        return f"The checks that could run found no large fault. Still, {_steps(troubles)}."
     leading = [each for each in troubles if _WARNINGS.get(each.verdict) == warning]
     others = [each for each in troubles if each not in leading]
     then = f" Then {_steps(others)}." if others and not has_points else ""

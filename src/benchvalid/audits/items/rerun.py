@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from benchvalid.core.options.commands import ItemsKeywords
+from benchvalid.readers.tables.sources import is_stream
 
 SETTING = "command_with_keys"
 DOWNLOAD = "keys.csv"
@@ -15,14 +16,14 @@ _NAMING_FILES = ("text", "flags", "benchmarks", "models", "packet")
 
 
 def command_with_keys(scores: Sequence[object], options: Mapping[str, object]) -> str | None:
-    """To be run in the present folder. None if an input is a frame, which no command can name."""
+    """To be run in the present folder. None if an input is a frame or a pipe, which no command can name again."""
     given = {
         name: _values(options[name])
         for name, field in ItemsKeywords.model_fields.items()
-        if name != "keys" and _values(options[name]) and not _is_default(options[name], field.default)
+        if name != "keys" and not _is_default(options[name], field.default)
     }
     files = [*scores, *(file for name in _NAMING_FILES for file in given.get(name, ()))]
-    if not all(isinstance(file, str | os.PathLike) for file in files):
+    if not all(isinstance(file, str | os.PathLike) and not is_stream(file) for file in files):
         return None
     words = ["benchvalid", "items", *map(_path, scores)]
     for name, values in given.items():

@@ -216,7 +216,8 @@ def sections(record: Record) -> Iterator[Section]:
     marks = [_mark(row) for row in _to_draw(rows)]
     reading = (
         "How far a blind rule, such as always choosing the longest option, scores above chance. "
-        "The blind reader sees only the options, and learns what a key looks like from the benchmark's other items."
+        "The blind reader sees only the options, and learns what a key looks like from the benchmark's other items. "
+        "The verdicts allow for the many rules tried, so one whose interval only just clears chance may not count."
     )
     subsets = {(row.benchmark, row.subset) for row in rows if row.subset is not None}
     if subsets:

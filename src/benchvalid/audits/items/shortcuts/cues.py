@@ -249,17 +249,20 @@ def _single_cues(reader: BlindReader, kinship: Kinship) -> list[_FoundCue]:
             continue
         if cue in found and found[cue].score.outcome.gain >= score.outcome.gain:
             continue
-        description = _words_cue(*reader.telling_words()) if cue is Cue.WORDS else attempt.description
+        description = _words_cue(*reader.telling_words) if cue is Cue.WORDS else attempt.description
         found[cue] = _FoundCue(cue, description, score, repair)
     return list(found.values())
 
 
-def _examples_of(found: _FoundCue, kinship: Kinship) -> list[Item]:
+def _examples_of(found: _FoundCue, search: Search) -> list[Item]:
     """The items where the cue gains most over a guess, unrelated to each other."""
     attempt = found.score.attempt
-    groups = kinship.groups(attempt.items)
+    groups = search.kinship.groups(attempt.items)
     gains = attempt.credit - attempt.chance
     order = np.argsort(-gains, kind="stable")[: attempt.favours_key.sum()]
+    if found.cue is Cue.WORDS and search.reader:
+        plainness = np.array([marks.plainness(attempt.items[place], search.reader.telling_words) for place in order])
+        order = order[np.argsort(-plainness, kind="stable")]
     firsts = np.sort(np.unique(groups[order], return_index=True)[1])
     return [attempt.items[position] for position in order[firsts[:_EXAMPLES]]]
 
@@ -275,7 +278,7 @@ def explain(searches: Sequence[tuple[Benchmark, Search]], evidence: Evidence) ->
         if not found:
             continue
         rows = [_cue_row(benchmark.name, search.subset, each) for each in found]
-        shown = [_examples_of(each, search.kinship) for each in found]
+        shown = [_examples_of(each, search) for each in found]
         cues += rows
         for row, items in zip(rows, shown, strict=True):
             examples += [_example_row(row, item, search) for item in items]
@@ -360,7 +363,7 @@ def _mean(scores: Floats, counted: Bools, groups: Ints, resamples: Resamples) ->
 
 def cue_sections(record: Record) -> list[Section]:
     main = [rows[0] for rows in grouped(record.rows_of(CueRow), lambda row: row.place).values()]
-    by_gain = sorted(main, key=lambda row: row.chance - row.estimate)
+    by_gain = sorted(main, key=lambda row: (row.subset is not None, row.chance - row.estimate))
     examples = [_example_section(record, row) for row in by_gain[:_MOST_BENCHMARKS]]
     return [*examples, _cue_section(record)]
 

@@ -17,7 +17,6 @@ from benchvalid.core.text import count, name_key
 from benchvalid.core.words import LETTER, words
 
 _LONGEST_QUESTION = 240
-_MOST_TELLING_WORDS = 2
 _WORD = regex.compile(rf"{LETTER}+(?:['\N{{RIGHT SINGLE QUOTATION MARK}}][tT]\b)?|\w\p{{Mark}}*", regex.VERSION1)
 _STRAY_SPACES = regex.compile(r"^\s+|\s+$|  +")
 
@@ -33,8 +32,7 @@ WHAT_IS_MARKED = {
     Cue.ABSOLUTES: "Absolute words are marked.",
     Cue.NEGATION: "Negations are marked.",
     Cue.RECURRENCE: "How often the key is an option in the benchmark is marked, to compare with the other options.",
-    Cue.WORDS: "Marked in the key are the words that most suggest a key. "
-    "Marked in the other options are those that most suggest a wrong one.",
+    Cue.WORDS: "The words named above are marked wherever an option has them.",
     Cue.MIXTURE: "The blind reader's choice is marked. No single word or measure explains it.",
     Cue.KEY_POSITION: "The key's position is marked.",
     Cue.WORD_OVERLAP: "Words that options repeat from the question are marked, and so is the key's count of them.",
@@ -94,17 +92,18 @@ def _spans(item: Item, cue: Cue, search: Search) -> list[list[Span]]:
         of_others = {word for choice in choices if choice != item.target for word in reader.numbered_words(choice)}
         return [_spans_of(of_key & of_others, choice, reader.numbered_words) for choice in choices]
     if cue is Cue.WORDS and search.reader:
-        return [_spans_of(_telling(item, choice, search.reader), choice, reader.tokens) for choice in choices]
+        named = {*search.reader.telling_words[0], *search.reader.telling_words[1]}
+        return [_spans_of(named, choice, reader.tokens) for choice in choices]
     return [[] for _ in choices]
 
 
-def _telling(item: Item, choice: str, blind_reader: reader.BlindReader) -> set[str]:
-    """The option's words that most point the right way. One that every option has tells nothing."""
-    in_all = set.intersection(*(set(reader.tokens(each)) for each in item.choices))
-    sign = 1 if choice == item.target else -1
-    force = {word: sign * blind_reader.telling.get(word, 0) for word in reader.tokens(choice) if word not in in_all}
-    strongest = sorted(force, key=lambda word: -force[word])[:_MOST_TELLING_WORDS]
-    return {word for word in strongest if force[word] > 0}
+def plainness(item: Item, telling_words: tuple[list[str], list[str]]) -> float:
+    """How well the item shows the words that the cue names: in the key's favour, and in no other option's."""
+    of_keys, of_others = map(set, telling_words)
+    used = [set(reader.tokens(choice)) for choice in item.choices]
+    merits = [bool(each & of_keys) - bool(each & of_others) for each in used]
+    of_key = merits.pop(item.choices.index(item.target))
+    return of_key - sum(merits) / len(merits)
 
 
 def _spans_of(wanted: Set[Hashable], text: str, split: Callable[[str], Sequence[Hashable]]) -> list[Span]:

@@ -89,19 +89,16 @@ class BlindReader:
         return self._learn("choosing by the options' words", self._words)
 
     @cached_property
-    def telling(self) -> dict[str, float]:
-        """By word, how much it suggests a key. It is below zero for a word that suggests a wrong option."""
+    def telling_words(self) -> tuple[list[str], list[str]]:
+        """The words that most mark a key, and those that most mark a wrong option."""
         weights = fit_choice(self._words, self._layout, np.ones(len(self.items), dtype=bool))
         surprise = -self._layout.spread(1 / self._layout.sizes)
         surprise[self._layout.key_places] += 1
         # A word tells most when it has a large weight and also marks many options.
-        return dict(zip(self._vocabulary, (weights * np.abs(self._words.T @ surprise)).tolist(), strict=True))
-
-    def telling_words(self) -> tuple[list[str], list[str]]:
-        """The words that most mark a key, and those that most mark a wrong option."""
-        order = sorted(self.telling, key=lambda word: -self.telling[word])
-        of_keys = [word for word in order[:_TELLING_WORDS] if self.telling[word] > 0]
-        of_others = [word for word in order[::-1][:_TELLING_WORDS] if self.telling[word] < 0]
+        telling = weights * np.abs(self._words.T @ surprise)
+        order = np.argsort(-telling, kind="stable")
+        of_keys = [self._vocabulary[word] for word in order[:_TELLING_WORDS] if telling[word] > 0]
+        of_others = [self._vocabulary[word] for word in order[::-1][:_TELLING_WORDS] if telling[word] < 0]
         return of_keys, of_others
 
     def _against_rivals(self, values: Floats) -> list[Floats]:
