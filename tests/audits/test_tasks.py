@@ -109,6 +109,12 @@ def test_the_leader_depends_on_lost_trials_and_not_on_timeouts():
     assert {"leader-depends-on-errors", "all-trials-lost"} <= codes(result)
 
 
+def test_no_agent_moves_most_when_lost_trials_move_nobody():
+    trials = {"a": "ff fl pp", "b": "pp ff ff"}
+    (lost,) = [each for each in benchvalid.items(table_of(trials)).findings if each.code == "lost-trials"]
+    assert "The scores are the same with them as failures and without." in lost.message
+
+
 def test_a_task_that_half_of_the_agents_lose_is_flagged_in_a_small_benchmark():
     trials = {f"agent-{n}": ("ll " if n % 2 else "pf ") + "pp pf ff " * 3 for n in range(10)}
     assert flagged(benchvalid.items(table_of(trials)), "errors") == {"t0"}

@@ -23,7 +23,7 @@ _STRAY_SPACES = regex.compile(r"^\s+|\s+$|  +")
 WHAT_IS_MARKED = {
     Cue.LENGTH: "The key's length is marked, to compare with the lengths of the other options.",
     Cue.ODD_LENGTH: "The key's length is marked, to compare with the lengths of the other options.",
-    Cue.LIKENESS: "The words and numbers that the key shares with other options are marked, and so is its likeness.",
+    Cue.LIKENESS: "Words and numbers that options share are marked, and so is the key's likeness to the others.",
     Cue.STRAY_SPACES: "Spaces at either end of an option, and double spaces, are marked.",
     Cue.PUNCTUATION: "Each punctuation mark is marked, and so is the number of them in the key.",
     Cue.NUMERIC_MIDDLE: "The key's place among the numbers is marked.",
@@ -88,9 +88,9 @@ def _spans(item: Item, cue: Cue, search: Search) -> list[list[Span]]:
     if cue is Cue.WORD_OVERLAP:
         return [_spans_of(set(words(item.question)), choice, words) for choice in choices]
     if cue is Cue.LIKENESS:
-        of_key = set(reader.numbered_words(item.target))
-        of_others = {word for choice in choices if choice != item.target for word in reader.numbered_words(choice)}
-        return [_spans_of(of_key & of_others, choice, reader.numbered_words) for choice in choices]
+        uses = Counter(word for choice in choices for word in set(reader.numbered_words(choice)))
+        shared = {word for word, options in uses.items() if options > 1}
+        return [_spans_of(shared, choice, reader.numbered_words) for choice in choices]
     if cue is Cue.WORDS and search.reader:
         named = {*search.reader.telling_words[0], *search.reader.telling_words[1]}
         return [_spans_of(named, choice, reader.tokens) for choice in choices]
