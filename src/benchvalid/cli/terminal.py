@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _HEADING_STYLES = {"Needs attention": "bold red", "Left open": "bold yellow", "About the data": "bold yellow"}
 _WIDEST = 120
+_ERROR = "Error: "
 
 
 class Screen(Console):
@@ -26,6 +27,15 @@ class Screen(Console):
         """When a pipe closes, as under `| head`, rich would exit with 1."""
         with suppress(SystemExit):
             super().on_broken_pipe()
+
+    def wrapped(self, text: str, indent: str = "") -> str:
+        """Broken only at spaces, so that flags stay whole, and only for a terminal, so that a log can be searched."""
+        if not (self.is_terminal and text):
+            return indent + printable(text)
+        return textwrap.fill(
+            printable(text), min(self.width, _WIDEST), initial_indent=indent, subsequent_indent=" " * len(indent),
+            break_long_words=False, break_on_hyphens=False,
+        )  # fmt: skip
 
 
 def tolerate_any_encoding() -> None:
@@ -35,20 +45,16 @@ def tolerate_any_encoding() -> None:
 
 
 def say(text: str = "", style: str = "", *, indent: str = "") -> None:
-    """One paragraph. Only a terminal gets it wrapped, so that a log can be searched."""
+    """One paragraph."""
     console = Screen()
-    lines = [indent + printable(text)]
-    if console.is_terminal and text:
-        lines = textwrap.wrap(
-            printable(text), min(console.width, _WIDEST), initial_indent=indent, subsequent_indent=" " * len(indent),
-            break_long_words=False, break_on_hyphens=False,
-        )  # fmt: skip
-    console.print(Text("\n".join(lines), style), soft_wrap=True)
+    console.print(Text(console.wrapped(text, indent), style), soft_wrap=True)
 
 
 def complain(message: str) -> None:
-    lines = "\n".join(map(printable, message.split("\n")))
-    Screen(stderr=True).print(Text.assemble(("Error: ", "bold red"), lines), soft_wrap=True)
+    console = Screen(stderr=True)
+    text = Text("\n".join(map(console.wrapped, f"{_ERROR}{message}".split("\n"))))
+    text.stylize("bold red", 0, len(_ERROR))
+    console.print(text, soft_wrap=True)
 
 
 def summarise(

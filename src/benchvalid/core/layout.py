@@ -43,6 +43,10 @@ class Table:
     """By their places, the rows that a finding links to. They are shown too."""
 
     @property
+    def height(self) -> int:
+        return len(self.rows) + self.left_out
+
+    @property
     def numeric_columns(self) -> list[bool]:
         return [any(cell.numeric for cell in column) for column in zip(*self.rows, strict=True)]
 

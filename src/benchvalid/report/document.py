@@ -13,8 +13,11 @@ from benchvalid.core.layout import NARROW, Page, Spec
 from benchvalid.core.record import Record
 from benchvalid.core.text import printable
 from benchvalid.report.drawer import DrawingError, as_svg
+from benchvalid.report.html_table import html_table
 from benchvalid.report.lookup import Lookup, relative_link
 from benchvalid.report.pictures import placed, shared_axis
+from benchvalid.report.printing import MOST_PRINTED, printed_findings
+from benchvalid.report.unbroken import unbroken
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -86,7 +89,7 @@ def _templates() -> "Environment":
     def visible(value: object) -> object:
         return printable(value, keep="\n") if type(value) is str else value
 
-    return Environment(
+    environment = Environment(
         loader=PackageLoader("benchvalid.report"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -94,6 +97,9 @@ def _templates() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals.update(html_table=html_table, printed_findings=printed_findings, most_printed=MOST_PRINTED)
+    environment.filters["unbroken"] = unbroken
+    return environment
 
 
 def _figures(page: Page) -> dict[str, Spec]:

@@ -85,7 +85,11 @@ def saved(
 
 
 def in_full(table: type[TableRow]) -> str:
-    return f"In full: tables/{table.table}.csv"
+    return _pointer(table.table)
+
+
+def _pointer(name: str) -> str:
+    return f"In full: tables/{name}.csv"
 
 
 def in_view(table: Table) -> list[int]:
@@ -95,12 +99,24 @@ def in_view(table: Table) -> list[int]:
 
 def cut_short(table: Table) -> Table:
     """Only the rows in view, with a footer that says so."""
-    places, height = in_view(table), len(table.rows) + table.left_out
-    if len(places) == height:
+    if not (note := rows_in_view(table)):
         return table
-    also = ", and every flagged row after them" if len(places) > MOST_ROWS else ""
-    footer = f"The first {MOST_ROWS} of {height:,} rows{also}. {table.footer}"
-    return Table(table.title, table.headers, [table.rows[place] for place in places], footer, table.source)
+    rows = [table.rows[place] for place in in_view(table)]
+    return Table(table.title, table.headers, rows, f"{note} {footer_of(table)}", table.source)
+
+
+def rows_in_view(table: Table) -> str:
+    """Says which rows are in view, unless all are."""
+    shown = len(in_view(table))
+    if shown == table.height:
+        return ""
+    also = ", and every flagged row after them" if shown > MOST_ROWS else ""
+    return f"The first {min(shown, MOST_ROWS)} of {table.height:,} rows{also}."
+
+
+def footer_of(table: Table) -> str:
+    """What stands under a table that was cut."""
+    return table.footer or (_pointer(table.source) if table.source else "In full: result.json")
 
 
 def introduction(rows: int, to_some: str, to_none: str) -> str:

@@ -1,6 +1,5 @@
 """What ties a page together: each subject to its findings, and each finding to its section and its subjects."""
 
-import html
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from urllib.parse import quote
 from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Section, Subject
 from benchvalid.core.text import printable
+from benchvalid.report.unbroken import unbroken
 
 MOST_UNFOLDED = 25
 """When more subjects than this share a verdict, only examples of it are shown."""
@@ -67,7 +67,7 @@ class Lookup:
 
     def as_html(self, text: str) -> str:
         """One of our sentences, escaped, with what stands between backticks set as code."""
-        escaped = html.escape(printable(text, keep="\n"))
+        escaped = unbroken(text)
         if any(name in text for name in self._names_with_backticks):
             return escaped
         return _BACKTICKED.sub(r"<code>\1</code>", escaped)

@@ -1,0 +1,36 @@
+"""How much of each long list goes on paper."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from benchvalid.core.findings import Finding
+from benchvalid.core.layout import Table
+from benchvalid.report.listings import in_view
+
+MOST_PRINTED = 40
+"""A list of rows, subjects or names up to this long is printed whole."""
+_PRINTED_OF_A_LONG_TABLE = 20
+_MOST_FINDINGS = 12
+_FINDINGS_OF_ONE_CODE = 3
+
+
+def printed_rows(table: Table) -> set[int]:
+    """The places of a table's printed rows: its start, and the first rows after it that need a look."""
+    if table.height <= MOST_PRINTED:
+        return set(in_view(table))
+    start = range(min(_PRINTED_OF_A_LONG_TABLE, len(table.rows)))
+    need_a_look = sorted({*table.flagged, *table.anchors}.difference(start))
+    return {*start, *need_a_look[: MOST_PRINTED - len(start)]}
+
+
+def printed_findings(findings: Sequence[Finding]) -> set[int]:
+    """The places of the printed findings. A long list keeps examples of every kind."""
+    if len(findings) <= _MOST_FINDINGS:
+        return set(range(len(findings)))
+    seen: Counter[str] = Counter()
+    places = set()
+    for place, finding in enumerate(findings):
+        seen[finding.code] += 1
+        if seen[finding.code] <= _FINDINGS_OF_ONE_CODE:
+            places.add(place)
+    return places
