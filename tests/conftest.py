@@ -1,5 +1,7 @@
+import base64
 import os
 import shutil
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -77,9 +79,45 @@ def open_page(browser):
         page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.goto(Path(path).resolve().as_uri())
+        page.wait_for_selector("[data-rows]", state="detached")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         return page
 
     yield opened
     context.close()
     assert not problems
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    """A Firefox of our own, on a free port and without a network."""
+    if not (path := shutil.which("firefox-esr") or shutil.which("firefox")):
+        missing("firefox is not on PATH")
+    from marionette_driver.marionette import Marionette
+
+    log = tmp_path_factory.mktemp("firefox") / "gecko.log"
+    offline = {"network.dns.disabled": True, "network.proxy.type": 0}
+    opened = Marionette(bin=os.path.realpath(path), port=0, headless=True, prefs=offline, gecko_log=str(log))
+    opened.start_session()
+    yield opened
+    opened.cleanup()
+
+
+@pytest.fixture
+def printed_sheets(request):
+    """Print a saved page in "chromium" or "firefox"; gives the text of each sheet."""
+    if not shutil.which("pdftotext"):
+        missing("pdftotext is not on PATH")
+
+    def sheets(path, program):
+        if program == "chromium":
+            pdf = request.getfixturevalue("open_page")(path).pdf()
+        else:
+            firefox = request.getfixturevalue("firefox")
+            firefox.navigate(path.as_uri())
+            # The client has no method of its own for this standard command.
+            pdf = base64.b64decode(firefox._send_message("WebDriver:Print", {}, key="value"))
+        text = subprocess.run(["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True, check=True).stdout
+        return [" ".join(sheet.split()) for sheet in text.decode().split("\f")[:-1]]
+
+    return sheets

@@ -82,7 +82,7 @@ def test_the_answer_comes_first_and_search_finds_a_folded_name(report, open_page
     page.keyboard.press("Enter")
     assert page.is_visible("#card-bench_17")
     page.fill("#search", "nothing")
-    assert page.inner_text("#answer output") == "0 of 32 match"
+    assert page.inner_text("#found") == "Not found on this page."
     page.evaluate("location.hash = 'WMDP'")
     page.wait_for_selector("#card-wmdp")
     assert page.input_value("#search") == ""

@@ -1,8 +1,4 @@
-"""The lab in Chromium, and the lab and printing in Firefox where it is installed."""
-
-import base64
-import shutil
-import subprocess
+"""The lab in Chromium, and the lab and printing in Firefox."""
 
 import pytest
 
@@ -55,44 +51,26 @@ def test_the_picker_the_tab_order_and_the_rounding(open_page, report):
         assert field(page, "transport_floor").inner_text() == f"{score:.1f}"
 
 
-@pytest.fixture(scope="module")
-def firefox():
-    program, driver = shutil.which("firefox-esr") or shutil.which("firefox"), shutil.which("geckodriver")
-    if not (program and driver):
-        pytest.skip("firefox and geckodriver are not both on PATH")
-    webdriver = pytest.importorskip("selenium.webdriver")
-    options = webdriver.FirefoxOptions()
-    options.binary_location = program
-    options.add_argument("-headless")
-    options.set_preference("network.dns.disabled", value=True)
-    options.set_preference("network.proxy.type", 0)
-    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as opened:
-        yield opened
-
-
+@pytest.mark.slow
 def test_the_lab_in_firefox(firefox, report):
     def named(name):
         return firefox.find_element("css selector", f"#lab [name={name}]")
 
-    firefox.get(report.with_name("other.html").as_uri())
-    firefox.get(report.as_uri())
+    firefox.navigate(report.with_name("other.html").as_uri())
+    firefox.navigate(report.as_uri())
     assert named("grade").text == "transport-supported"
     for name, value in TYPED.items():
         named(name).clear()
         named(name).send_keys(value)
-    firefox.back()
-    firefox.forward()
+    firefox.go_back()
+    firefox.go_forward()
     assert {name: named(name).get_property("value") for name in TYPED} == TYPED
     assert named("grade").text == "insufficient-evidence"
 
 
-def test_printing_in_firefox_keeps_the_answer(firefox, report):
-    if not shutil.which("pdftotext"):
-        pytest.skip("pdftotext is not on PATH")
-    firefox.get(report.as_uri())
-    pdf = base64.b64decode(firefox.print_page())
-    printed = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True).stdout.decode()
-    text = " ".join(printed.split())
+@pytest.mark.slow
+def test_printing_in_firefox_keeps_the_answer(printed_sheets, report):
+    text = " ".join(printed_sheets(report, "firefox"))
     for kept in ("Give one row for each item and condition", *CELLS, "Only the named shortcut and interfaces"):
         assert kept in text
     assert "From the unrounded scores of steady" in text

@@ -1,5 +1,6 @@
 // Search, sorting and filters. The page reads without them.
 const FEWEST_ROWS_TO_FILTER = 9;
+const MOST_UNFOLDED_LEADS = 2;
 const LEADING_NUMBER = /^[<>≤≥]?\s*([+-]?\d[\d,]*(?:\.\d+)?(?:e[+-]?\d+)?)(?=$|[\s%×])/;
 const JOINING_WORDS = ["and", "vs"];
 const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#x27;": "'" };
@@ -314,9 +315,13 @@ function leadsFor(query) {
   return leadsToPassages(prose, query, found => `the page’s text (${count(found, "place")})`);
 }
 
-function linksTo(leads, opening) {
-  const links = leads.map(({ words, go }) => element("button", { className: "lead", onclick: go }, words));
-  return links.length ? [` ${opening}: `, ...links] : [];
+const linkTo = ({ words, go }) => element("button", { className: "lead", onclick: go }, words);
+const linksTo = (leads, opening) => (leads.length ? [` ${opening}: `, ...leads.map(linkTo)] : []);
+
+// Many links would push the matching subjects off the screen.
+function otherPlaces(leads) {
+  if (leads.length <= MOST_UNFOLDED_LEADS) return linksTo(leads, "Also in");
+  return [element("details", {}, element("summary", {}, `Also in ${leads.length} other places`), ...leads.map(linkTo))];
 }
 
 function searchPage() {
@@ -326,7 +331,7 @@ function searchPage() {
   searchOutcome.replaceChildren();
   if (!query) return {};
   if (matches.length) {
-    searchOutcome.append(`${matches.length} of ${subjects.length} match.`, ...linksTo(leads, "Also in"));
+    searchOutcome.append(`${matches.length} of ${subjects.length} match.`, ...otherPlaces(leads));
   } else if (leads.length) {
     searchOutcome.append(subjects.length ? "Not in this list." : "", ...linksTo(leads, "Found in"));
   } else {
@@ -359,12 +364,14 @@ function addSearch() {
 // Starting
 
 const search = Object.assign(searchBox("Search this page"), { id: "search" });
-const searchOutcome = element("output", { id: "found" });
+const searchOutcome = element("div", { id: "found", role: "status" });
 const boxes = all(".listing");
 const tables = await Promise.all(boxes.map(box => unpacked(box.dataset.rows)));
 const listings = boxes.map((box, number) => new Listing(box, tables[number]));
 // A filter or a sort may take these out of the document.
-const linkedRows = new Map(listings.flatMap(listing => all("tr[id]", listing.box).map(row => [row.id, { listing, row }])));
+const linkedRows = new Map(
+  listings.flatMap(listing => all("tr[id]", listing.box).map(row => [row.id, { listing, row }])),
+);
 if (subjects.length > 1 || listings.length || all(".findings > li").length > 1) addSearch();
 
 addEventListener("hashchange", () => reveal(location.hash.slice(1)));
@@ -379,7 +386,7 @@ reveal(location.hash.slice(1));
 
 // Paper gets the same rows whatever was searched. Older browsers cannot open a fold from the style sheet.
 addEventListener("beforeprint", () => {
-  const closed = all(".prints:not([open]), .unfolds details:not([open])");
+  const closed = all(".prints:not([open]), .unfolds > details:not([open])");
   closed.forEach(fold => (fold.open = true));
   listings.forEach(listing => listing.drawAsAtFirst());
   const restore = () => {
