@@ -40,10 +40,10 @@ def report(tmp_path_factory):
     names = [[f"hidden{number}"] for number in range(1000)]
     full = replace(full, names=names, anchors={900: "row-900"})
     wordy = "word " * 50
-    remedies = listed("", range(40), lambda row: {"Step": f"step{row}", "Remedy": f"{'i' * row} {REMEDY} {wordy}"})
+    remedies = listed("", range(16), lambda row: {"Step": f"step{row}", "Remedy": f"{'i' * row} {REMEDY} {wordy * 2}"})
     sections = [
         Section("Which gaps are widest?", shown=listed("", range(10), columns, 0), folded=[full]),
-        Section("What next?", shown=replace(remedies, anchors={39: "last-step"})),
+        Section("What next?", shown=replace(remedies, anchors={15: "last-step"})),
     ]
     subjects = [Subject(f"bench_{number}", "fails", "bad", wordy) for number in range(60)]
     findings = [Finding("common", "alert", "", f"Common {'i' * number} {REMEDY}") for number in range(30)]
@@ -150,7 +150,7 @@ def test_a_phone_shows_every_cell_and_breaks_no_flag(report, open_page):
     label = page.locator("td:nth-child(3)").first.evaluate("cell => getComputedStyle(cell, '::before').content")
     assert label == '"It\'s \\\\ <wide>"'
     kept_whole = page.eval_on_selector_all(".whole", "all => all.map(it => [it.innerText, it.getClientRects().length])")
-    assert kept_whole == [["--lower-is-better", 1], ["--cut-off-dates", 1], ["2024-05-13", 1]] * (30 + 40)
+    assert kept_whole == [["--lower-is-better", 1], ["--cut-off-dates", 1], ["2024-05-13", 1]] * (30 + 16)
 
 
 def test_a_dash_stands_under_the_numbers(report, open_page):

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 
 from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Table
-from benchvalid.report.listings import in_view
 
 MOST_PRINTED = 40
 """A list of rows, subjects or names up to this long is printed whole."""
-_PRINTED_OF_A_LONG_TABLE = 20
-_PRINTED_OF_WORDY_ROWS = 5
+_MOST_WORDY_ROWS = 16
 _WORDY = 200
 """A row with more letters than this takes several lines."""
 _MOST_FINDINGS = 12
@@ -19,13 +17,18 @@ _FINDINGS_OF_ONE_CODE = 3
 
 def printed_rows(table: Table) -> set[int]:
     """The places of a table's printed rows: its start, and up to as many later rows that need a look."""
-    if table.height <= MOST_PRINTED:
-        return set(in_view(table))
-    first = table.rows[:_PRINTED_OF_A_LONG_TABLE]
-    letters = sum(len(cell.text) + len(cell.note) for row in first for cell in row)
-    start = range(len(first[:_PRINTED_OF_WORDY_ROWS] if letters > _WORDY * len(first) else first))
+    most = _MOST_WORDY_ROWS if _is_wordy(table) else MOST_PRINTED
+    if table.height <= most:
+        return set(range(len(table.rows)))
+    start = range(min(most // 2, len(table.rows)))
     need_a_look = sorted({*table.flagged, *table.anchors}.difference(start))
     return {*start, *need_a_look[: len(start)]}
+
+
+def _is_wordy(table: Table) -> bool:
+    first = table.rows[:MOST_PRINTED]
+    letters = sum(len(cell.text) + len(cell.note) for row in first for cell in row)
+    return letters > _WORDY * len(first)
 
 
 def printed_findings(findings: Sequence[Finding]) -> set[int]:
