@@ -1,6 +1,5 @@
 """What ties a page together: each subject to its findings, and each finding to its section and its subjects."""
 
-import html
 import re
 from collections.abc import Sequence
 
@@ -9,6 +8,7 @@ from benchvalid.core.layout import Section, Subject
 from benchvalid.core.text import printable
 from benchvalid.report.cards import cards_of
 from benchvalid.report.evidence import link_to_rows
+from benchvalid.report.unbroken import unbroken
 
 _BACKTICKED = re.compile(r"`([^`\n]+)`")
 _RELATIVE_ADDRESS = re.compile(r"[\w.][\w./%#-]*")
@@ -41,7 +41,7 @@ class Lookup:
 
     def as_html(self, text: str) -> str:
         """One of our sentences, escaped, with what stands between backticks set as code."""
-        escaped = html.escape(printable(text, keep="\n"))
+        escaped = unbroken(text)
         if any(name in text for name in self._names_with_backticks):
             return escaped
         return _BACKTICKED.sub(r"<code>\1</code>", escaped)
