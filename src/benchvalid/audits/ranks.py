@@ -100,7 +100,7 @@ class RankRow(TableRow, table="ranks"):
     @property
     def score_in_words(self) -> str:
         score = Interval(self.score, self.score_low, self.score_high)
-        return percent(score, 1) if self.is_share else stated(score, _DIGITS)
+        return percent(score, 1) if self.is_share else stated(score)
 
     @property
     def gap_in_words(self) -> str:
@@ -131,6 +131,29 @@ UNEQUAL_ITEMS = Outcome(
     "Run the missing {nouns.item}s.",
     meaning="Models have scores on different items of one benchmark.",
 )
+
+
+class Units:
+    """Puts the scores of other tables as the sentences do: a share in percent, and a gap between shares in points."""
+
+    def __init__(self, record: Record) -> None:
+        rows = record.rows_of(RankRow)
+        self._shares = {row.benchmark for row in rows if row.is_share}
+        self.are_shares = all(row.is_share for row in rows)
+
+    def score(self, benchmark: str, score: Interval | float | None) -> Cell | None:
+        words = self.words(benchmark, score)
+        return Cell(words, numeric=True) if words else None
+
+    def gap(self, benchmark: str, gap: Interval | float | None) -> Cell | None:
+        words = self.words(benchmark, gap, " points")
+        return Cell(words, numeric=True) if words else None
+
+    def words(self, benchmark: str, value: Interval | float | None, unit: str = "%") -> str:
+        interval = value if isinstance(value, Interval) else Interval(value)
+        if interval.estimate is None:
+            return ""
+        return stated(interval, 1, scale=100, unit=unit) if benchmark in self._shares else stated(interval)
 
 
 class Leaderboards(NamedTuple):

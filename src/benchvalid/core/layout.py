@@ -140,6 +140,8 @@ class Point:
     """Whole sentences, which can be read without the topic."""
     quotes: Sequence[tuple[str, str]] = ()
     """The code and subject of each finding whose message is among them."""
+    evidence: str = ""
+    """The table whose section says more."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Section, Subject
-from benchvalid.core.text import printable
 from benchvalid.report.cards import cards_of
 from benchvalid.report.evidence import link_to_rows
 from benchvalid.report.unbroken import unbroken
@@ -37,7 +36,10 @@ class Lookup:
         """The number, from 1, of the section that a finding about a whole table sums up."""
         if any(name in self._anchors for name in finding.subjects):
             return None
-        return self._sections.get(finding.evidence)
+        return self.section_with(finding.evidence)
+
+    def section_with(self, table: str) -> int | None:
+        return self._sections.get(table)
 
     def as_html(self, text: str) -> str:
         """One of our sentences, escaped, with what stands between backticks set as code."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from benchvalid.audits import ranks
 from benchvalid.audits.items.suite import Benchmark, Suite, also_about
 from benchvalid.audits.judge.corrected import LabelStatus, decide_status
 from benchvalid.audits.judge.judged import FEWEST_LABELS, decide_enough_labels
-from benchvalid.audits.ranks import RankRow
+from benchvalid.audits.ranks import RankRow, Units
 from benchvalid.core import works
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome, Prominence
@@ -19,7 +20,7 @@ from benchvalid.core.layout import Cell, Section
 from benchvalid.core.record import Record
 from benchvalid.core.scores import ItemMatrix
 from benchvalid.core.tables import Evidence, TableRow, grouped
-from benchvalid.core.text import Interval, count, defined, listing, number, stated
+from benchvalid.core.text import Interval, count, defined, listing, stated
 from benchvalid.core.works import Statement, Statements
 from benchvalid.readers.flagged_trials import ScannedPass
 from benchvalid.report.charts import Mark, forest
@@ -32,7 +33,6 @@ from benchvalid.stats.sound_passes import sound_score
 
 _MOST_LINES = 24
 _MOST_NAMED = 3
-_DIGITS = 3
 _TIE = 1e-6
 """Scores that lie closer differ only by rounding."""
 
@@ -201,10 +201,11 @@ def run(suite: Suite, evidence: Evidence) -> Iterator[Finding]:
         yield _finding(benchmark, own, adjusted)
         yield from _unscanned_findings(own)
         yield from _label_findings(benchmark, own)
-        mostly_flagged = [row.model for row in own if decide_most_is_flagged(row.score, row.estimate)]
+        mostly_flagged = [row for row in own if decide_most_is_flagged(row.score, row.estimate)]
         if mostly_flagged and not suite.flags.lists_all_scanned:
-            finding = MOST_FLAGGED.about(benchmark.name, AdjustedRow, agents=listing(mostly_flagged, _MOST_NAMED))
-            yield also_about(mostly_flagged, finding)
+            agents = [row.model for row in mostly_flagged]
+            finding = MOST_FLAGGED.about(benchmark.name, mostly_flagged[0], agents=listing(agents, _MOST_NAMED))
+            yield also_about(agents, finding)
         rows += own
     evidence.put(AdjustedRow, rows)
 
@@ -324,7 +325,7 @@ def _finding(benchmark: Benchmark, rows: Sequence[AdjustedRow], adjusted: ItemMa
     unlabelled = [name for name, row in (before | by_labels).items() if row.labels is not LabelStatus.USABLE]
     return decide(flagged, before.keys(), after.keys(), by_labels.keys()).about(
         benchmark.name,
-        AdjustedRow,
+        fallen,
         passes=count(flagged, "flagged pass", "flagged passes"),
         fallen=fallen,
         score=benchmark.stated(fallen.score),
@@ -355,7 +356,7 @@ def _unscanned_findings(rows: Sequence[AdjustedRow]) -> Iterator[Finding]:
     if lacking := [row for row in rows if row.unscanned]:
         yield UNSCANNED.about(
             rows[0].benchmark,
-            AdjustedRow,
+            lacking[0],
             passes=count(sum(row.unscanned for row in lacking), "pass", "passes"),
             agents=listing((f"{row.model} ({row.unscanned:,})" for row in lacking), _MOST_NAMED),
         )
@@ -373,57 +374,53 @@ def _label_findings(benchmark: Benchmark, rows: Sequence[AdjustedRow]) -> Iterat
             f"{row.model} {percent} (by the flags {row.estimate:.1%}; {count(row.labelled, 'label')})"
             for row, percent in zip(usable, percents, strict=True)
         ]
-        yield CORRECTED.about(
-            benchmark.name, AdjustedRow, scores=listing(scores), best=usable[0], best_score=percents[0]
-        )
+        yield CORRECTED.about(benchmark.name, usable[0], scores=listing(scores), best=usable[0], best_score=percents[0])
     for status, problem in _LABEL_PROBLEMS.items():
-        if agents := {row.model: f"{row.model} ({row.labelled:,} labelled)" for row in rows if row.labels is status}:
-            yield also_about(
-                agents, problem.about(benchmark.name, AdjustedRow, agents=listing(agents.values(), _MOST_NAMED))
-            )
+        if affected := [row for row in rows if row.labels is status]:
+            agents = listing((f"{row.model} ({row.labelled:,} labelled)" for row in affected), _MOST_NAMED)
+            yield also_about((row.model for row in affected), problem.about(benchmark.name, affected[0], agents=agents))
 
 
 def section(record: Record) -> Section:
     boards = grouped(record.rows_of(AdjustedRow), lambda row: row.benchmark)
     lines = max(_MOST_LINES // max(len(boards), 1), 2)
     drawn = [row for rows in boards.values() for row in rows if min(row.rank, row.new_rank) <= lines]
-    every_score = saved(
-        record, AdjustedRow, "Every adjusted score", _columns, _DIGITS, flagged=lambda row: row.flagged > 0
-    )
+    units = Units(record)
+    columns = partial(_columns, units)
+    every_score = saved(record, AdjustedRow, "Every adjusted score", columns, flagged=lambda row: row.flagged > 0)
+    marks = [_mark(units, row) for row in drawn[: 2 * _MOST_LINES]]
     return Section(
         "What if the flagged passes did not count?",
         "The leading scores with flagged passes counted as failures, with 95% intervals.",
         "This trusts the flags. A scanner misses some bad passes and flags some good ones, which only people's labels "
         "on a random sample can correct. An agent that was denied its shortcut might have solved the task.",
-        {
-            "adjusted": forest(
-                [_mark(row) for row in drawn[: 2 * _MOST_LINES]], "Adjusted score", rules=(), digits=_DIGITS
-            )
-        },
+        {"adjusted": forest(marks, "Adjusted score", rules=(), in_percent=units.are_shares)},
         folded=[every_score],
         evidence=[AdjustedRow.table],
     )
 
 
-def _mark(row: AdjustedRow) -> Mark:
-    notes = [f"was {number(row.score, _DIGITS)}; {row.flagged:,} flagged"] if row.flagged else []
+def _mark(units: Units, row: AdjustedRow) -> Mark:
+    notes = [f"was {units.words(row.benchmark, row.score)}; {row.flagged:,} flagged"] if row.flagged else []
     if row.labels is LabelStatus.USABLE:
-        notes.append(f"corrected {number(row.corrected, _DIGITS)}")
-    return Mark(row.model, row, "; ".join(notes), group=row.benchmark)
+        notes.append(f"corrected {units.words(row.benchmark, row.corrected)}")
+    return Mark(
+        row.model, row, "; ".join(notes), group=row.benchmark, numbers=units.words(row.benchmark, Interval.of(row))
+    )
 
 
-def _columns(row: AdjustedRow) -> dict[str, Shown]:
+def _columns(units: Units, row: AdjustedRow) -> dict[str, Shown]:
     return {
         "Benchmark": row.benchmark,
         "Agent": row.model,
-        "Score": row.score,
+        "Score": units.score(row.benchmark, row.score),
         "Flagged passes": row.flagged,
-        "Adjusted": Interval.of(row),
+        "Adjusted": units.score(row.benchmark, Interval.of(row)),
         "Rank": Cell(f"{row.rank:g}", numeric=True),
         "Rank after": Cell(f"{row.new_rank:g}", numeric=True),
         "Passes not scanned": row.unscanned or None,
         "Labelled": row.labelled or None,
-        "Corrected": _corrected_score(row),
+        "Corrected": units.score(row.benchmark, _corrected_score(row)),
         "Labels": row.labels,
     }
 

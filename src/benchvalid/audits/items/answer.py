@@ -57,7 +57,7 @@ def answer(record: Record) -> Answer:
     if is_alone and of_agents:
         points += of_agents[0].points()
     elif is_alone and len(points) + len(troubles) > 1:
-        points += [Point(each.topic, f"{each.measure.sentence} {each.detail}") for each in troubles]
+        points += [_point(record, each) for each in troubles]
 
     subjects = [
         _subject(summaries[name], troubles_on.get(name, []), shortcuts_on.get(name, []), points, is_alone=is_alone)
@@ -76,11 +76,16 @@ def answer(record: Record) -> Answer:
     )
 
 
+def _point(record: Record, trouble: Trouble) -> Point:
+    evidence = next((finding.evidence for finding in record.findings if finding.code in trouble.codes), "")
+    return Point(trouble.topic, f"{trouble.measure.sentence} {trouble.detail}", evidence=evidence)
+
+
 def _corrections(record: Record) -> Iterator[Point]:
     """Whoever gave --keys came for this."""
     if moves := [finding for finding in record.findings if CORRECTED.gave(finding)][:MOST_NAMED]:
         text = " ".join(finding.message for finding in moves)
-        yield Point("Your keys", text, [(finding.code, finding.subject) for finding in moves])
+        yield Point("Your keys", text, [(finding.code, finding.subject) for finding in moves], moves[0].evidence)
 
 
 def _advice(
@@ -189,7 +194,7 @@ def _card(row: SummaryRow, troubles: Sequence[Trouble], shortcuts: Sequence[Shor
         ("Keys as a whole", Cell("tested" if row.keys_tested else key_test)),
     ]
     if row.models:
-        card.append(("Scores from", Cell(f"{count(row.models, 'model')} of {count(row.families, 'family')}")))
+        card.append(("Scores from", Cell(f"{count(row.models, 'model')} of {count(row.families, 'model family')}")))
     if row.reliability is not None:
         card.append(("Reliability", Cell(number(row.reliability))))
     return card

@@ -1,6 +1,9 @@
 """Does an agent that does nothing pass a task, or does the reference solution fail one?
 
 These two are controls. They are taken out of the benchmark's matrix, so that no other check sees them.
+
+For agents, 1 is a pass whatever the benchmark is called, unless its name is a measure's or is in the catalogue. A
+stated direction always counts.
 """
 
 import re
@@ -11,7 +14,7 @@ from enum import StrEnum
 import numpy as np
 import polars as pl
 
-from benchvalid.audits.items.flags import Cause, ItemFlag, ItemRow, Reason, SummaryRow
+from benchvalid.audits.items.flags import Cause, ItemFlag, ItemRow, Reason, SummaryRow, at_item
 from benchvalid.audits.items.suite import Benchmark, Suite, also_about
 from benchvalid.audits.items.tally import Tally
 from benchvalid.core.agents import Agent
@@ -229,9 +232,10 @@ def _notes(benchmark: Benchmark, role: Role, control: Tally) -> Iterator[Finding
     tasks = benchmark.matrix.items
     if unfinished := [tasks[position] for position in np.flatnonzero(control.finished.sum(0) == 0)]:
         amount = f"{count(len(unfinished), 'task')} of {len(tasks):,}"
-        yield NO_VERDICT.about(
+        finding = NO_VERDICT.about(
             benchmark.name, ItemRow, role=_IN_WORDS[role], amount=amount, items=listing(unfinished, 4)
         )
+        yield at_item(finding, unfinished[0])
 
 
 def methods(record: Record) -> Statements:

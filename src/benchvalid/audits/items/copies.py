@@ -202,7 +202,7 @@ def _conflicts(pairs: Sequence[CopyRow]) -> Iterator[Finding]:
 
     for name, rows in grouped(pairs, lambda row: row.benchmark).items():
         items = listing(map(in_words, rows), 3)
-        yield CONFLICTING_KEYS.about(name, CopyRow, amount=count(len(rows), "item"), items=items)
+        yield CONFLICTING_KEYS.about(name, rows[0], amount=count(len(rows), "item"), items=items)
 
 
 def _leaks(pairs: Sequence[CopyRow], benchmarks: Sequence[Benchmark]) -> Iterator[Finding]:
@@ -211,7 +211,7 @@ def _leaks(pairs: Sequence[CopyRow], benchmarks: Sequence[Benchmark]) -> Iterato
     for name, rows in sorted(leaked.items(), key=lambda entry: -len(entry[1]) / sizes[entry[0]]):
         sources = listing(dict.fromkeys(row.original_benchmark for row in rows), 3)
         amount = f"{count(len(rows), 'item')} of {sizes[name]:,}"
-        yield LEAKED.about(name, CopyRow, amount=amount, sources=sources, items=listing((row.item for row in rows), 4))
+        yield LEAKED.about(name, rows[0], amount=amount, sources=sources, items=listing((row.item for row in rows), 4))
 
 
 def _flag_same_scores(benchmark: Benchmark) -> None:
@@ -250,9 +250,9 @@ def section(record: Record) -> Section:
     texts = StoredTexts(record)
 
     def side_by_side(row: CopyRow) -> dict[str, Shown]:
-        pair = f"{row.item} repeats {row.original}"
+        pair = f"{row.item} of {row.benchmark} repeats {row.original}"
         if row.benchmark != row.original_benchmark:
-            pair = f"{row.item} of {row.benchmark} repeats {row.original} of {row.original_benchmark}"
+            pair += f" of {row.original_benchmark}"
         likeness = row.likeness.value if row.same_key else f"{row.likeness.value}, with another key"
         return {
             "Pair": Cell(pair, note=likeness, prose=True),

@@ -158,7 +158,7 @@ def _finding(benchmark: Benchmark, ranked: Sequence[EqualScaffoldRow], apart: Se
         caveats += f" No shared scaffold connects these models to {listing(apart, _MOST_NAMED)}, left unranked."
     return (LEAD_UNDECIDED if rivals else LEAD_CLEAR).about(
         benchmark.name,
-        EqualScaffoldRow,
+        rival,
         leader=leader.model,
         rival=rival.model,
         rivals=rival.model if len(rivals) == 1 else count(len(rivals), "other model"),

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from benchvalid.audits.items.flags import Cause, ItemFlag, ItemRow, Reason, SummaryRow, nouns_of
+from benchvalid.audits.items.flags import Cause, ItemFlag, ItemRow, Reason, SummaryRow, at_item, nouns_of
 from benchvalid.audits.items.short_runs import decide_enough_tasks
 from benchvalid.audits.items.suite import Benchmark, Suite, also_about
 from benchvalid.audits.items.tally import IS_LOST, Tally
-from benchvalid.audits.ranks import comparable_scores
+from benchvalid.audits.ranks import Units, comparable_scores
 from benchvalid.core.agents import Fault
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
@@ -186,7 +187,8 @@ def _unclear_errors(benchmark: Benchmark) -> Iterator[Finding]:
     if failed.len():
         tasks = failed.value_counts().sort("count", "item", descending=[True, False])["item"]
         amount = count(failed.len(), "trial")
-        yield UNCLEAR_ERRORS.about(benchmark.name, ItemRow, amount=amount, tasks=listing(tasks.head(3)))
+        finding = UNCLEAR_ERRORS.about(benchmark.name, ItemRow, amount=amount, tasks=listing(tasks.head(3)))
+        yield at_item(finding, tasks[0])
 
 
 def _never_scored(benchmark: Benchmark, grid: Grid) -> list[str]:
@@ -227,7 +229,7 @@ def _flag_tasks(benchmark: Benchmark) -> Iterator[Finding]:
         if outcome is ERRORS:
             for position in found:
                 benchmark.flag(position, ItemFlag.ERRORS, lost_trials(benchmark, position))
-        yield outcome.about(
+        finding = outcome.about(
             benchmark.name,
             ItemRow,
             amount=f"{count(len(found), benchmark.nouns.item)} of {len(tasks):,}",
@@ -235,6 +237,7 @@ def _flag_tasks(benchmark: Benchmark) -> Iterator[Finding]:
             usual=usual,
             nouns=benchmark.nouns,
         )
+        yield at_item(finding, tasks[found[0]])
 
 
 def lost_trials(benchmark: Benchmark, position: int) -> Reason:
@@ -286,7 +289,7 @@ def _findings(benchmark: Benchmark, rows: Sequence[ErrorRow]) -> Iterator[Findin
     first = min((row.rank_left_out for row in rows if row.rank_left_out), default=0)
     after = [row.model for row in rows if row.rank_left_out == first]
     if decide_leader_depends(set(before), set(after)):
-        finding = LEADER_DEPENDS.about(benchmark.name, ErrorRow, before=listing(before, 2), after=listing(after, 2))
+        finding = LEADER_DEPENDS.about(benchmark.name, rows[0], before=listing(before, 2), after=listing(after, 2))
         yield also_about([*before, *after], finding)
 
     tally = benchmark.tally
@@ -300,7 +303,7 @@ def _findings(benchmark: Benchmark, rows: Sequence[ErrorRow]) -> Iterator[Findin
         effect += f" First place is the same either way{basis}."
     yield LOST_TRIALS.about(
         benchmark.name,
-        ErrorRow if rows else ItemRow,
+        max(rows, key=_move) if rows else ItemRow,
         amount=f"{lost:,} of {count(trials, 'trial')} ({lost / trials:.1%})",
         causes=_causes(benchmark.trials),
         timeouts=count(int(tally.timed_out.sum()), "trial"),
@@ -308,14 +311,17 @@ def _findings(benchmark: Benchmark, rows: Sequence[ErrorRow]) -> Iterator[Findin
     )
 
 
+def _move(row: ErrorRow) -> float:
+    return -1 if row.score_left_out is None else abs(row.score_left_out - row.score_as_failures)
+
+
 def _effect(benchmark: Benchmark, rows: Sequence[ErrorRow]) -> str:
     """On the agent whose score moves most."""
-    moves = [(row.score_left_out, row) for row in rows if row.score_left_out is not None]
-    if not moves:
+    row = max(rows, key=_move, default=None)
+    if row is None or row.score_left_out is None:
         return "They cannot be counted both ways."
-    left_out, row = max(moves, key=lambda move: abs(move[0] - move[1].score_as_failures))
     agent = f"{row.model}, which moves most," if len(rows) > 1 else row.model
-    before, after = benchmark.stated(row.score_as_failures), benchmark.stated(left_out)
+    before, after = benchmark.stated(row.score_as_failures), benchmark.stated(row.score_left_out)
     if before == after:
         whose = f"{row.model} scores {before}" if len(rows) == 1 else "The scores are the same"
         return f"{whose} with them as failures and without."
@@ -336,7 +342,7 @@ def section(record: Record) -> Section | None:
         "Leaving lost trials out favours an agent that breaks its own environment, or errors where it would have "
         "failed. Only a rerun settles that.",
         {"errors": forest([_mark(row) for row in tasks], "Percent of trials lost", domain=(0, 100), digits=0)},
-        folded=[saved(record, ErrorRow, title, _columns, digits=3)],
+        folded=[saved(record, ErrorRow, title, partial(_columns, Units(record)))],
         evidence=[ErrorRow.table],
     )
 
@@ -347,15 +353,15 @@ def _mark(row: ItemRow) -> Mark:
     return Mark(row.item, Interval(100 * share), verdict, tone, row.benchmark, numbers=f"{share:.0%}")
 
 
-def _columns(row: ErrorRow) -> dict[str, Shown]:
+def _columns(units: Units, row: ErrorRow) -> dict[str, Shown]:
     return {
         "Benchmark": row.benchmark,
         "Agent": row.model,
         "Trials": row.trials,
         "Lost": row.lost,
         "Own timeouts": row.timed_out,
-        "Score, as failures": row.score_as_failures,
-        "Score, left out": row.score_left_out,
+        "Score, as failures": units.score(row.benchmark, row.score_as_failures),
+        "Score, left out": units.score(row.benchmark, row.score_left_out),
         "Rank, as failures": Cell(f"{row.rank_as_failures:g}", numeric=True),
         "Rank, left out": Cell(f"{row.rank_left_out:g}", numeric=True) if row.rank_left_out else None,
     }

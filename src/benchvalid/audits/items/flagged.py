@@ -1,14 +1,14 @@
 """Which items should be fixed first? Gathers what the other checks said into the tables `items` and `summary`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from benchvalid.audits.items import corrections, review, task_review
-from benchvalid.audits.items.flags import Cause, ItemFlag, ItemRow, SummaryRow, nouns_of
+from benchvalid.audits.items.flags import Cause, ItemFlag, ItemRow, SummaryRow, at_item, nouns_of
 from benchvalid.audits.items.suite import Benchmark, Suite
 from benchvalid.audits.items.texts import ItemTextRow, StoredTexts
 from benchvalid.core.check import Check
@@ -108,21 +108,23 @@ def _flag_findings(flag: ItemFlag, flagged: pl.DataFrame, benchmarks: Sequence[B
         if outcome := benchmark.sought.get(flag):
             names = names_in[benchmark.name]
             amount = f"{count(len(names), benchmark.nouns.item)} of {len(benchmark.matrix.items):,}"
-            yield outcome.about(benchmark.name, ItemRow, amount=amount, items=listing(names, 4), nouns=benchmark.nouns)
+            items = listing(names, 4)
+            finding = outcome.about(benchmark.name, ItemRow, amount=amount, items=items, nouns=benchmark.nouns)
+            yield at_item(finding, names[0])
 
 
 def section(record: Record) -> Section:
     summaries = record.rows_of(SummaryRow)
     flagged = ItemRow.from_frame(record.frame_of(ItemRow).filter(_has_flags()))
     if nouns_of(record) is OF_AGENTS:
-        return _section_of_tasks(record, flagged, has_several=len(summaries) > 1)
-    texts = StoredTexts(record)
+        return _section_of_tasks(flagged)
+    texts, flags_of = StoredTexts(record), _counting_flags(flagged)
     has_models = any(summary.models for summary in summaries)
 
     def in_brief(row: ItemRow) -> dict[str, Shown]:
         return {
-            "Item": Cell(row.item, note=row.benchmark if len(summaries) > 1 else ""),
-            "Flags": Cell(", ".join(row.flags), note=row.reason, prose=True),
+            "Item": Cell(row.item, note=row.benchmark),
+            "Flags": Cell(flags_of(row), note=row.reason, prose=True),
             "Text": texts.cell(row.benchmark, row.item),
         }
 
@@ -156,11 +158,19 @@ def section(record: Record) -> Section:
     )
 
 
-def _section_of_tasks(record: Record, flagged: Sequence[ItemRow], *, has_several: bool) -> Section:
+def _counting_flags(flagged: Sequence[ItemRow]) -> Callable[[ItemRow], str]:
+    """Words an item's flags, each with the count that its finding gives."""
+    sizes = Counter((row.benchmark, flag) for row in flagged for flag in row.flags)
+    return lambda row: ", ".join(f"{flag} (1 of {sizes[row.benchmark, flag]:,})" for flag in row.flags)
+
+
+def _section_of_tasks(flagged: Sequence[ItemRow]) -> Section:
+    flags_of = _counting_flags(flagged)
+
     def in_brief(row: ItemRow) -> dict[str, Shown]:
         return {
-            "Task": Cell(row.item, note=row.benchmark if has_several else ""),
-            "Flags": row.flags,
+            "Task": Cell(row.item, note=row.benchmark),
+            "Flags": flags_of(row),
             "Why": Cell(row.reason, prose=True),
         }
 

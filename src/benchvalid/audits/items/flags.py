@@ -4,9 +4,11 @@ A new flag or column is declared here, and set by its check on the `Benchmark`. 
 `summary` that has its name.
 """
 
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated, NamedTuple
 
+from benchvalid.core.findings import Finding
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Header, TableRow
 from benchvalid.core.vocabulary import OF_AGENTS, OF_QUIZZES, Decision, Nouns
@@ -111,7 +113,7 @@ class SummaryRow(TableRow, table="summary"):
     """The benchmark."""
     models: Annotated[int, Header("Models")]
     """How many models have item scores on it."""
-    families: Annotated[int, Header("Families")]
+    families: Annotated[int, Header("Model families")]
     """How many model families those models belong to."""
     items: Annotated[int, Header("Items")]
     """How many items it has."""
@@ -141,7 +143,7 @@ class SummaryRow(TableRow, table="summary"):
     """How many items have repeated, blank or missing options. Null if no item has options."""
     order_dependent: Annotated[int | None, Header("Order dependent")] = None
     """How many items have an option, such as "all of the above", that shuffling breaks. Null if none has options."""
-    key_power: float | None = None
+    key_power: Annotated[float | None, Header("Planted wrong keys found", percent=True)] = None
     """The share of planted wrong keys that the suspect-key test flags, from 0 to 1. Null if it could not be run."""
     keys_differ: Annotated[int | None, Header("Keys differ")] = None
     """How many items have one key in some models' results and another in the rest. Null without logged keys."""
@@ -185,3 +187,8 @@ class SummaryRow(TableRow, table="summary"):
 def nouns_of(record: Record) -> Nouns:
     """For what a page says of all its benchmarks together."""
     return OF_AGENTS if all(row.is_of_agents for row in record.rows_of(SummaryRow)) else OF_QUIZZES
+
+
+def at_item(finding: Finding, item: str) -> Finding:
+    """For a finding about one benchmark that names this item first, before the table of items is made."""
+    return replace(finding, row=(finding.subjects[0], item))

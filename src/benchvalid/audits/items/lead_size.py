@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from benchvalid.audits.items.suite import Benchmark, Suite
-from benchvalid.audits.ranks import RankRow, Standing
+from benchvalid.audits.ranks import RankRow, Standing, Units
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.layout import Section
 from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, Header, TableRow, grouped
 from benchvalid.core.text import Interval, count, defined, stated_difference
-from benchvalid.report.listings import saved
+from benchvalid.report.listings import Shown, declared_columns, saved
 from benchvalid.stats.paired import paired_gap
 from benchvalid.stats.sample_size import needs_of, trial_variance
 
@@ -26,13 +26,13 @@ class LeadSizeRow(TableRow, table="lead_size"):
     """The agent with the best score."""
     rival: Annotated[str, Header("Rival")]
     """The best agent that is within noise of it."""
-    gap: Annotated[float, Header("Gap", 3)]
+    gap: Annotated[float, Header("Gap")]
     """The leader's gain on the tasks that both ran, in the benchmark's own unit."""
     tasks: Annotated[int, Header("Tasks")]
     """How many tasks both ran."""
     trials: Annotated[float, Header("Trials of each", 1)]
     """The mean number of scored trials of each."""
-    from_trials: Annotated[float | None, Header("Share of noise from trials")]
+    from_trials: Annotated[float | None, Header("Share of noise from trials", percent=True)]
     """The share of the gap's variance that lies between trials. The rest lies between tasks.
 
     Null unless both agents repeated most tasks, with scores of 0 and 1. The two columns of trials are then null too.
@@ -150,12 +150,17 @@ def _rounded_up(needed: float, at_least: float) -> int | None:
 
 
 def section(record: Record) -> Section:
+    units = Units(record)
+
+    def columns(row: LeadSizeRow) -> dict[str, Shown]:
+        return declared_columns(row) | {"Gap": units.gap(row.benchmark, row.gap)}
+
     return Section(
         "How many tasks or trials would decide first place?",
         "More trials shrink only the noise that lies between the trials of one task. What lies between tasks shrinks "
         "only with more tasks. Each number would show the gap four times in five.",
         _IF_REAL,
-        shown=saved(record, LeadSizeRow, "What the lead would need"),
+        shown=saved(record, LeadSizeRow, "What the lead would need", columns),
         evidence=[LeadSizeRow.table],
     )
 

@@ -7,7 +7,6 @@ from benchvalid.audits.ranks import RankRow, Standing
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.tables import Evidence, grouped
-from benchvalid.core.text import Interval, stated
 
 LEADER = Outcome(
     "leader",
@@ -23,9 +22,8 @@ def run(suite: Suite, evidence: Evidence) -> Iterator[Finding]:
     for benchmark in suite.scored:
         if benchmark.is_of_agents:
             leader, *others = ranks_on[benchmark.name]
-            score = Interval(leader.score, leader.score_low, leader.score_high)
-            in_words = stated(score, 1, scale=100, unit="%") if benchmark.scale.is_share else stated(score)
-            finding = LEADER.about(benchmark.name, RankRow, standing=_standing(leader.model, in_words, others))
+            standing = _standing(leader.model, leader.score_in_words, others)
+            finding = LEADER.about(benchmark.name, leader, standing=standing)
             yield also_about([leader.model], finding)
 
 

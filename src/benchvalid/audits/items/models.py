@@ -42,9 +42,9 @@ class ModelFlagRow(TableRow, table="model_flags"):
     """The benchmark."""
     flag: Annotated[ModelFlag, Header("Flag")]
     """Either every item is 0, or the score is far above what the model's other benchmarks predict."""
-    score: Annotated[float, Header("Score")]
+    score: Annotated[float, Header("Score", percent=True)]
     """The model's score, in the benchmark's own unit."""
-    predicted: Annotated[float | None, Header("Predicted from its other scores")]
+    predicted: Annotated[float | None, Header("Predicted from its other scores", percent=True)]
     """The score that its other benchmarks predict, from 0 to 1. Null for `all-zero`."""
 
 
@@ -161,7 +161,7 @@ def _findings(benchmark: str, rows: Sequence[ModelFlagRow], *, of_agents: bool) 
     leaks = [row for row in rows if row.flag is ModelFlag.FAR_ABOVE]
     if leaks:
         models = listing((f"{row.model} ({row.score:.0%}, not {row.predicted:.0%})" for row in leaks), 3)
-        yield also_about((row.model for row in leaks), FAR_ABOVE.about(benchmark, ModelFlagRow, models=models))
+        yield also_about((row.model for row in leaks), FAR_ABOVE.about(benchmark, leaks[0], models=models))
 
 
 def section(record: Record) -> Section:

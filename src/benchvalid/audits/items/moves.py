@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
 from enum import StrEnum
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 
 from benchvalid.audits.items.flags import NO_DEFECT, nouns_of
 from benchvalid.audits.items.suite import Benchmark, Suite
-from benchvalid.audits.ranks import comparable_scores
+from benchvalid.audits.ranks import Units, comparable_scores
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome, Prominence
 from benchvalid.core.layout import Cell, Section
@@ -143,8 +144,8 @@ def _leaders(moves: Sequence[MoveRow], rank_of: Callable[[MoveRow], float]) -> l
 
 
 def _finding(benchmark: Benchmark, repair: Repair, moves: Sequence[MoveRow]) -> Finding:
-    largest = max((move.new_score - move.score for move in moves), key=abs)
-    size = stated_difference(Interval(largest), benchmark.scale, signed=True)
+    largest = max(moves, key=lambda move: abs(move.new_score - move.score))
+    size = stated_difference(Interval(largest.new_score - largest.score), benchmark.scale, signed=True)
     shifts = [abs(move.rank - move.new_rank) for move in moves if move.rank != move.new_rank]
     ranks = "no rank changes"
     if shifts:
@@ -159,7 +160,7 @@ def _finding(benchmark: Benchmark, repair: Repair, moves: Sequence[MoveRow]) -> 
     score, new_score = benchmark.stated(moves[0].score), benchmark.stated(moves[0].new_score)
     return decide_move(repair, set(before), set(after)).about(
         benchmark.name,
-        MoveRow,
+        largest,
         size=size,
         ranks=ranks,
         note=note,
@@ -183,7 +184,8 @@ def section(record: Record) -> Section:
         for number, (benchmark, repair, ranks) in enumerate(panels[:_MOST_PANELS], 1)
     }
     title = "Scores and ranks before and after"
-    every_move = saved(record, MoveRow, title, _columns, digits=3, flagged=lambda row: row.rank != row.new_rank)
+    columns = partial(_columns, Units(record))
+    every_move = saved(record, MoveRow, title, columns, flagged=lambda row: row.rank != row.new_rank)
     return Section(
         "Would fixing them change the ranking?",
         f"Each dot is {a_model}. On the diagonal, its rank stays as it is." if figures else "No rank changes.",
@@ -195,13 +197,14 @@ def section(record: Record) -> Section:
     )
 
 
-def _columns(row: MoveRow) -> dict[str, Shown]:
+def _columns(units: Units, row: MoveRow) -> dict[str, Shown]:
     return {
         "Benchmark": row.benchmark,
         "Repair": row.change.replace("-", " "),
         "Model": row.model,
-        "Score now": row.score,
-        "Score after": row.new_score,
+        "Change": units.gap(row.benchmark, row.new_score - row.score),
+        "Score now": units.score(row.benchmark, row.score),
+        "Score after": units.score(row.benchmark, row.new_score),
         "Rank now": Cell(f"{row.rank:g}", numeric=True),
         "Rank after": Cell(f"{row.new_rank:g}", numeric=True),
     }

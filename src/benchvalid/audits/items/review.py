@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from string import ascii_uppercase
@@ -128,7 +129,7 @@ def run(suite: Suite, evidence: Evidence) -> Iterator[Finding]:
             continue
         first = listing((row.item for row in listed[:3]), 3)
         outcome = KEYS_OUTVOTED if outvoted else NO_KEY_OUTVOTED
-        yield outcome.about(benchmark.name, ReviewRow, amount=count(outvoted, "item"), items=first, file=file)
+        yield outcome.about(benchmark.name, listed[0], amount=count(outvoted, "item"), items=first, file=file)
     if without_answers:
         yield REVIEW_BY_SCORES.about(without_answers, ReviewRow, benchmarks=listing(without_answers))
     evidence.put(ReviewRow, rows)
@@ -251,13 +252,19 @@ def section(record: Record) -> Section | None:
         return None
     for_cards = [row for row in rows if row.question or row.can_be_decided][:_MOST_CARDS]
     title = "The reading list, with the vote"
-    in_full = saved(record, ReviewRow, title, _in_brief, flagged=lambda row: row.proposed_key is not None)
+    outvoted = Counter(row.benchmark for row in record.rows_of(ItemRow) if row.proposed_key is not None)
+
+    def columns(row: ReviewRow) -> dict[str, Shown]:
+        among = f"1 of {outvoted[row.benchmark]:,} outvoted" if row.proposed_key is not None else ""
+        return _in_brief(row) | {"Item": Cell(row.item, among)}
+
+    in_full = saved(record, ReviewRow, title, columns)
     return Section(
         "Key review: which keys should be read first?",
         _reading(rows, record.rows_of(SummaryRow)),
         "This is a reading list, and not a verdict. Models agree on tempting wrong answers too, "
         "and a model that learnt the benchmark repeats its wrong keys.",
-        shown=_cards(record, for_cards) if for_cards else listed("", rows[: 2 * _IN_VIEW], _in_brief),
+        shown=_cards(record, for_cards) if for_cards else listed("", rows[: 2 * _IN_VIEW], columns),
         folded=[in_full],
         evidence=[ReviewRow.table],
     )

@@ -21,7 +21,7 @@ from benchvalid.core.text import Interval, count, listing, number, stated, state
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.charts.style import short
-from benchvalid.report.listings import Shown, saved
+from benchvalid.report.listings import Shown, in_percent, saved
 from benchvalid.stats.arrays import Floats, Ints, codes, mean_of_defined
 from benchvalid.stats.crossed import Layout, filled, split_variance
 from benchvalid.stats.paired import SIGNIFICANCE, paired_gap
@@ -274,7 +274,7 @@ def _span_finding(benchmark: Benchmark, pairings: Pairings) -> Finding:
     widest = max(models, key=_span)
     return outcome.about(
         benchmark.name,
-        PairingRow,
+        widest[0],
         model=widest[0].model,
         least=number(widest[0].score, 1),
         least_under=widest[0].scaffold,
@@ -320,7 +320,7 @@ def _columns(row: ScaffoldRow) -> dict[str, Shown]:
         "Benchmark": row.benchmark,
         "Source": row.source,
         "Standard deviation, points": row.sd,
-        "Percent of the variance": Interval.of(row, 100),
+        "Share of the variance": in_percent(Interval.of(row)),
     }
 
 

@@ -146,7 +146,8 @@ class TaskAnswer:
             if topic == _TOPICS[ItemRow.table] and not self.summary.faults:
                 sentences += _clean_controls(self.summary)
             if sentences:
-                points.append(Point(topic, " ".join(sentences), [(each.code, each.subject) for each in findings]))
+                quotes = [(each.code, each.subject) for each in findings]
+                points.append(Point(topic, " ".join(sentences), quotes, findings[0].evidence if findings else ""))
         return sorted(points, key=lambda point: not any(map(_is_alert, by_topic.get(point.topic, ()))))
 
     def subject(self, *, has_points: bool) -> Subject:

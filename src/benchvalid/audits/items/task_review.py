@@ -17,7 +17,7 @@ from itertools import islice
 import numpy as np
 
 from benchvalid.audits.items import controls, errors, review
-from benchvalid.audits.items.flags import ItemFlag, ItemRow
+from benchvalid.audits.items.flags import ItemFlag, ItemRow, at_item
 from benchvalid.audits.items.review import ReviewRow
 from benchvalid.audits.items.suite import Benchmark, Suite
 from benchvalid.audits.items.votes import ReviewBasis, stronger_scores
@@ -29,7 +29,7 @@ from benchvalid.core.tables import Evidence, whole
 from benchvalid.core.text import count, listing, number
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.answers import MOST_NAMED
-from benchvalid.report.listings import MOST_SHOWN, Shown, in_full, listed
+from benchvalid.report.listings import MOST_SHOWN, Shown, in_full, in_percent, listed
 from benchvalid.stats.arrays import Floats, mean_of_defined, ratio
 from benchvalid.stats.item_fit import discrimination
 from benchvalid.stats.ranks import places
@@ -211,7 +211,8 @@ def _finding(benchmark: Benchmark, signs: _Signs, order: list[int]) -> Iterator[
         names = [benchmark.matrix.items[position] for position in first]
         names[0] += f" ({signs.reasons(first[0])[0]})"
         when = "first" if unflagged == order else "next"
-        yield READ_FIRST.about(benchmark.name, ReviewRow, tasks=listing(names), when=when)
+        finding = READ_FIRST.about(benchmark.name, ReviewRow, tasks=listing(names), when=when)
+        yield at_item(finding, benchmark.matrix.items[first[0]])
 
 
 def _stored(record: Record) -> list[ReviewRow]:
@@ -224,18 +225,17 @@ def section(record: Record) -> Section | None:
     if not rows:
         return None
     tasks = {(row.benchmark, row.item): row for row in record.rows_of(ItemRow)}
-    has_several = len({row.benchmark for row in rows}) > 1
 
     def columns(row: ReviewRow) -> dict[str, Shown]:
         task = tasks[row.benchmark, row.item]
         return {
             "Order": row.review,
-            "Benchmark": row.benchmark if has_several else None,
+            "Benchmark": row.benchmark,
             "Task, and why": Cell(row.item, note=row.reason or "nothing stands out", prose=True),
             "Mean score": task.mean,
             "Correlation": task.discrimination,
-            "Lost": task.errored,
-            "Flips": task.flaky,
+            "Lost": in_percent(task.errored),
+            "Flips": in_percent(task.flaky),
         }
 
     return Section(

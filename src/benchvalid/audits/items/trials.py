@@ -18,7 +18,7 @@ from benchvalid.core.text import Interval, count, listing, stated
 from benchvalid.core.vocabulary import Nouns
 from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
-from benchvalid.report.listings import Shown, saved
+from benchvalid.report.listings import Shown, in_percent, saved
 from benchvalid.stats.arrays import Floats
 from benchvalid.stats.trials import all_succeed, any_succeeds, mean_by_family
 
@@ -54,6 +54,9 @@ class TrialRow(TableRow, table="trials"):
     """The high end of its 95% interval."""
     items: int
     """How many items have k scored trials or more. The others are left out."""
+
+    def texts(self) -> tuple[str, ...]:
+        return (*super().texts(), f"k={self.k}")
 
 
 _CHANCES = {TrialStatistic.ALL: all_succeed, TrialStatistic.ANY: any_succeeds}
@@ -155,8 +158,9 @@ def _finding(rows: Sequence[TrialRow], nouns: Nouns) -> Finding:
     # This is the model's score, whose interval the ranking gives.
     once = f"{best.estimate:.1%}"
     always, ever = percent[TrialStatistic.ALL], percent[TrialStatistic.ANY]
+    strictest = next(row for row in own if row.k == k and row.statistic is TrialStatistic.ALL)
     return TRIALS.about(
-        best.benchmark, TrialRow, model=model, k=k, once=once, always=always, ever=ever, best=best.model, nouns=nouns
+        best.benchmark, strictest, model=model, k=k, once=once, always=always, ever=ever, best=best.model, nouns=nouns
     )
 
 
@@ -182,7 +186,7 @@ def section(record: Record) -> Section:
         reading,
         f"Every repeat of {an_item} counts as a trial. A simulated user or a flaky test adds luck of its own.",
         {"trials": forest(marks, f"Percent of {item}s", rules=[], domain=(0, 100), digits=0)},
-        folded=[saved(record, TrialRow, "Every pass^k and pass@k", _trial_columns, digits=3)],
+        folded=[saved(record, TrialRow, "Every pass^k and pass@k", _trial_columns)],
         evidence=[TrialRow.table],
     )
 
@@ -192,7 +196,7 @@ def _trial_columns(row: TrialRow) -> dict[str, Shown]:
         "Model": row.model,
         "Benchmark": row.benchmark,
         "Passes in": _trial_label(row),
-        "Share of items": Interval.of(row),
+        "Share of items": in_percent(Interval.of(row)),
         "Items": row.items,
     }
 

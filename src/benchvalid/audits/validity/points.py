@@ -34,13 +34,22 @@ from benchvalid.core.findings import Finding, Outcome, Prominence
 from benchvalid.core.layout import Point
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
-from benchvalid.core.tables import grouped
+from benchvalid.core.tables import TableRow, grouped
 from benchvalid.core.text import count, listing, percent
 
 Said = str | Finding
 
 _MOST_QUOTED = 3
 _MOST_NAMED = 4
+_TABLES: dict[str, type[TableRow]] = {
+    "Skills": SpecificityRow,
+    "Differences": ContrastRow,
+    "Labels": FollowsRow,
+    "Doubts": CardRow,
+    "To drop": RedundancyRow,
+    "To run": PickRow,
+}
+"""Where a topic that sums several findings up leads. Any other leads to the evidence of its first finding."""
 
 
 def points(record: Record) -> list[Point]:
@@ -79,7 +88,9 @@ def points(record: Record) -> list[Point]:
 def point(topic: str, said: Iterable[Said]) -> Point:
     parts = list(said)
     text = " ".join(part if isinstance(part, str) else part.message for part in parts)
-    return Point(topic, text, [(part.code, part.subject) for part in parts if isinstance(part, Finding)])
+    quoted = [part for part in parts if isinstance(part, Finding)]
+    evidence = _TABLES[topic].table if topic in _TABLES else next((finding.evidence for finding in quoted), "")
+    return Point(topic, text, [(finding.code, finding.subject) for finding in quoted], evidence)
 
 
 def asked_for(record: Record) -> list[Point]:

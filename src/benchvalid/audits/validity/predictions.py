@@ -16,7 +16,7 @@ from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, TableRow, whole
 from benchvalid.core.text import count, number, stated
 from benchvalid.core.works import Statement, Statements
-from benchvalid.report.listings import MOST_SHOWN, Shown, listed
+from benchvalid.report.listings import MOST_SHOWN, Shown, listed, saved
 from benchvalid.stats.arrays import Bools, Floats, Ints
 from benchvalid.stats.grid_model import FEWEST_SCORES, GridFit, Unfit
 from benchvalid.stats.held_out import FEWEST_ERRORS, LEVEL, HeldOut
@@ -139,16 +139,15 @@ def _on_the_rest(cells: int) -> str:
 
 def section(record: Record) -> Section:
     rows = record.rows_of(PredictionRow, MOST_SHOWN)
-    footer = f"In full: tables/{PredictionRow.table}.csv"
-    if rows and (height := record.frame_of(PredictionRow).height) > len(rows):
-        footer = f"The first {len(rows)} of {height:,} rows. {footer}"
+    has_more = record.frame_of(PredictionRow).height > len(rows)
     return Section(
         "What would the models score where the grid is empty?",
         "Each prediction comes from the model’s other scores, and is in the benchmark’s own unit. "
         f"The intervals are as wide as it took to hold {LEVEL:.0%} of the scores of families that were held out.",
         "A prediction is no measurement: it cannot show what is special about a model. "
         "An extrapolated one lies beyond every score that the benchmark has, where nothing could be tested.",
-        shown=listed("", rows, _columns, footer=footer),
+        shown=listed("", rows, _columns),
+        folded=[saved(record, PredictionRow, "Every prediction", _columns) if has_more else None],
         evidence=[PredictionRow.table],
     )
 

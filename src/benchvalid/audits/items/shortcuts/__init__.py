@@ -208,7 +208,7 @@ def _finding(row: ShortcutRow) -> Finding:
     outcome, repair = READER_WORKS, None
     if row.shortcut in CUE_OF_RULE:
         outcome, repair = NAMED_RULE_WORKS, REPAIRS[CUE_OF_RULE[row.shortcut]]
-    return outcome.about(row.benchmark, ShortcutRow, row=row, size=row.size(), repair=repair)
+    return outcome.about(row.benchmark, row, row=row, size=row.size(), repair=repair)
 
 
 def sections(record: Record) -> Iterator[Section]:

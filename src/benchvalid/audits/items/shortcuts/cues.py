@@ -290,7 +290,7 @@ def explain(searches: Sequence[tuple[Benchmark, Search]], evidence: Evidence) ->
         scores += _score_rows(benchmark, main.cue, with_cue, search)
         pointer = f" The table cue_free lists the {count(len(without), 'item')} without this cue." if without else ""
         ids = listing(item.id for item in shown[0])
-        yield MAIN_CUE.about(main.benchmark, CueRow, place=main.place, cue=main, examples=ids, without=pointer)
+        yield MAIN_CUE.about(main.benchmark, main, place=main.place, cue=main, examples=ids, without=pointer)
     evidence.put(CueRow, cues)
     evidence.put(CueExampleRow, examples)
     evidence.put(CueFreeRow, free)

@@ -1,4 +1,9 @@
-"""The blind reader, and what it measures on options. It sees neither the question nor the order of the options."""
+"""The blind reader, and what it measures on options. It sees neither the question nor the order of the options.
+
+The cues were chosen on BBH date_understanding, TruthfulQA MC1, BBQ Sexual_orientation and MMLU-Redux, so scores on
+those may be slightly flattering. Of the extra cues only negation helped beyond noise, and one for grammatical form is
+left out.
+"""
 
 import math
 import re
