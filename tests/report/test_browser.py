@@ -7,14 +7,14 @@ from dataclasses import replace
 import pytest
 
 from benchvalid.core.findings import Finding
-from benchvalid.core.layout import Answer, Cell, Page, Picture, Section, Subject
+from benchvalid.core.layout import Answer, Cell, Page, Picture, Section, Subject, Table
 from benchvalid.core.record import Record
 from benchvalid.core.text import Interval
+from benchvalid.report.cards import cards_of, shown_and_folded
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.charts.heatmap import heatmap
 from benchvalid.report.document import render_page
 from benchvalid.report.listings import listed
-from benchvalid.report.lookup import Lookup
 
 ODD_NAME = "<i>a`b`</i> 50% & é"
 GAPS = [10.0, -2.5, None, 9.0, 1200.0, -11.0, 0.5, 3.0, 4.0]
@@ -36,6 +36,7 @@ def report(tmp_path_factory):
         Subject("wmdp", "holds", "good", "Why.", picture, "label guessed", [("Nearest", Cell("mmlu"))]),
     ]
     gaps = listed("Every gap", enumerate(GAPS), lambda row: {"Model": f"m{row[0] + 5}", "Gap": row[1]})
+    leaning = Table("Leanings", ["Benchmark"], [[Cell("wmdp")]], source="gaps", names=[["wmdp"]])
     labels = listed("Labels", ["hazard"], lambda label: {"Label": label})
     figures = {
         "gaps": forest([Mark("wmdp", Interval(0.5, 0.2, 0.7))], "Gap"),
@@ -44,7 +45,7 @@ def report(tmp_path_factory):
     sections = [
         Section("Is this one empty?"),
         Section("What went in?", folded=[labels]),
-        Section("How wide is the gap?", figures=figures, shown=gaps, evidence=["gaps"]),
+        Section("How wide is the gap?", figures=figures, shown=gaps, folded=[leaning], evidence=["gaps"]),
     ]
     answer = Answer("Check wmdp first.", "benchmark", subjects, "Agreement", ["No direction was given."])
     path = tmp_path_factory.mktemp("frame") / "report.html"
@@ -111,14 +112,15 @@ def test_findings_link_to_sections_and_cards_and_history_follows(report, open_pa
     assert page.inner_text(".findings code") == "--labels <file>"
     assert page.locator(".findings .result").inner_text().count(ODD_NAME) == 2
     page.click(".findings .evidence")
-    assert on_screen(page, "#section-2 h2")
+    assert page.inner_text("tr:target").startswith("wmdp")
+    assert on_screen(page, "tr:target")
     page.click(".concerns a:text-is('bench_29')")
     assert "has a twin" in page.inner_text("#card-bench_29")
     assert page.evaluate("document.activeElement.querySelector('.name').textContent") == "bench_29"
     page.keyboard.press("Enter")
     assert not page.is_visible("#card-bench_29")
     page.go_back()
-    assert page.url.endswith("#section-2")
+    assert page.url.endswith("#row-2-2-1")
     page.go_forward()
     page.wait_for_selector("#card-bench_29")
     page.click(".result .concerns a")
@@ -179,4 +181,4 @@ def test_home_must_be_a_relative_link(home):
 @pytest.mark.parametrize(("tone", "size", "folded"), [("open", 25, 0), ("open", 26, 21), ("bad", 500, 0)])
 def test_only_a_common_verdict_that_is_no_flag_is_folded(tone, size, folded):
     subjects = [Subject(f"b{number}", "a verdict", tone) for number in range(size)]
-    assert len(Lookup(subjects, [], []).shown_and_folded()[1]) == folded
+    assert len(shown_and_folded(cards_of(subjects, []), under_points=False)[1]) == folded

@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import benchvalid
@@ -43,7 +44,8 @@ FOLLOW_EVERY_LINK = """() => [...document.querySelectorAll("#findings a.evidence
     const { top, bottom } = row.getBoundingClientRect();
     const texts = [...row.cells].map(cell => cell.textContent);
     const rows = row.closest("table").tBodies[0].rows.length;
-    return { said: link.parentElement.textContent, row: texts.join(" | "), rows, inView: bottom > top && top >= 0 && top < innerHeight };
+    const inView = bottom > top && top >= 0 && top < innerHeight;
+    return { said: link.parentElement.textContent, row: texts.join(" | "), rows, inView };
   })"""
 READ_EVERY_ROW = """() => [...document.querySelectorAll(".subject")].map(row => ({
   name: row.querySelector(".name").textContent,
@@ -153,9 +155,11 @@ def test_a_card_for_a_model_on_a_benchmark_leaves_out_the_other_benchmarks():
 @pytest.mark.usefixtures("without_figures")
 def test_a_flipped_sign_is_explained_wherever_it_shows(data, tmp_path):
     folder = data / "safetywashing"
-    result = benchvalid.validity(folder / "benchmarks_chat_models.csv", benchmarks=folder / "benchmarks.csv")
+    labels = pl.read_csv(folder / "benchmarks.csv")
+    labels = labels.with_columns(higher_is_better=pl.col("higher_is_better") & (pl.col("benchmark") != "wmdp"))
+    result = benchvalid.validity(folder / "benchmarks_chat_models.csv", benchmarks=labels)
     (alert,) = (finding for finding in result.findings if finding.code == "tracks-capability")
-    assert "wmdp -0.9" in alert.message
+    assert "wmdp +0.9" in alert.message
     assert "Lower is better on wmdp, so its scores were flipped" in alert.message
     details = dict(result.tables["cards"].filter(question="capability").select("benchmark", "detail").rows())
     assert "were flipped" in details["wmdp"]

@@ -22,7 +22,7 @@ def link_to_rows(findings: Iterable[Finding], sections: Sequence[Section]) -> di
     for finding in filter(lambda finding: finding.evidence, findings):
         matches = [match for listing in by_source.get(finding.evidence, ()) for match in listing.matches(finding)]
         if matches:
-            closest = max(matches, key=lambda match: (match.is_exact, match.names_shared))
+            closest = max(matches, key=lambda match: (match.is_exact, match.starts_alike, match.names_shared))
             anchors[finding] = closest.table.anchors.setdefault(closest.place, closest.anchor)
     return anchors
 
@@ -32,6 +32,8 @@ class _Match(NamedTuple):
     place: int
     anchor: str
     is_exact: bool
+    starts_alike: bool
+    """Whether the row is that of the finding's first name, and does not only mention it."""
     names_shared: int
 
 
@@ -51,11 +53,12 @@ class _Listing:
         return places
 
     def matches(self, finding: Finding) -> Iterator[_Match]:
-        """The rows that share a name with a finding. Those of its first name come first, since it leads with that."""
+        """The rows that share a name with a finding."""
         if self.table.names == [()]:  # A table of one row needs no name.
-            yield _Match(self.table, 0, f"{self._anchor}-1", is_exact=True, names_shared=0)
+            yield _Match(self.table, 0, f"{self._anchor}-1", is_exact=True, starts_alike=True, names_shared=0)
         names = dict.fromkeys(finding.row or finding.subjects)
         shared = Counter(place for name in names for place in self._places.get(name, ()))
         for place, size in shared.items():
-            is_exact = tuple(self.table.names[place]) == finding.row
-            yield _Match(self.table, place, f"{self._anchor}-{place + 1}", is_exact, size)
+            texts = tuple(self.table.names[place])
+            starts_alike = texts[0] == next(iter(names))
+            yield _Match(self.table, place, f"{self._anchor}-{place + 1}", texts == finding.row, starts_alike, size)

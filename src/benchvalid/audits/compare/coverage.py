@@ -154,7 +154,7 @@ def _errors(rows: Sequence[GapRow]) -> Iterator[Finding]:
         if row.errors_as_wrong is not None:
             gap = gap_in_words(Interval(row.errors_as_wrong, row.errors_as_wrong_low, row.errors_as_wrong_high), row)
             with_errors = f" The gap is {gap_in_words(row, row)} without them, and {gap} with errors as wrong."
-        yield ERRORS.about([row.benchmark], GapRow, lost=f"{row.lost:.0%}", with_errors=with_errors)
+        yield ERRORS.about([row.benchmark], row, lost=f"{row.lost:.0%}", with_errors=with_errors)
 
 
 def _items(rows: Sequence[LeftOutRow]) -> Iterator[Finding]:

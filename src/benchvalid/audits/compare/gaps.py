@@ -231,7 +231,7 @@ def _worse(benchmarks: Sequence[GapRow], parts: Sequence[GapRow], comparison: Co
 def _about(outcome: Outcome, chosen: Sequence[GapRow], among: Sequence[GapRow], **facts: str) -> Finding:
     share = f"{len(chosen):,} of {counted(among)}"
     gaps = listing(map(_with_its_gap, chosen), _MOST_STATED)
-    return outcome.about((row.benchmark for row in chosen), GapRow, share=share, gaps=gaps, **facts)
+    return outcome.about((row.benchmark for row in chosen), chosen[0], share=share, gaps=gaps, **facts)
 
 
 def counted(rows: Sequence[GapRow]) -> str:

@@ -150,7 +150,7 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
         tracking.sort(key=lambda row: -abs(row.estimate))
         alert = TRACKS_CAPABILITY.about(
             [row.benchmark for row in tracking],
-            CapabilityRow,
+            tracking[0],
             benchmarks=count(len(tracking), "safety benchmark"),
             each=listing(f"{row.benchmark} {stated(row, signed=True)}" for row in tracking),
         )

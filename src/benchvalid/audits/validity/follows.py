@@ -198,9 +198,9 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
     for row in urgent_first:
         if row.verdict is Follows.MISLABELLED:
             own, p = number(row.own), p_value(or_nan(row.p_holm))
-            finding = MISLABELLED.about(row.benchmark, FollowsRow, row=row, correlation=stated(row), own=own, p=p)
+            finding = MISLABELLED.about(row.benchmark, row, row=row, correlation=stated(row), own=own, p=p)
         elif row.verdict is Follows.SUGGESTED:
-            finding = SUGGESTED.about(row.benchmark, FollowsRow, row=row, correlation=stated(row))
+            finding = SUGGESTED.about(row.benchmark, row, row=row, correlation=stated(row))
         else:
             continue
         yield with_reversing(finding, [row.benchmark], reversed_in(evidence))

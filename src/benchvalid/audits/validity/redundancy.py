@@ -178,7 +178,7 @@ def _findings(rows: Sequence[RedundancyRow], min_families: int) -> Iterator[Find
         if found := [row for row in ordered if row.verdict is verdict]:
             each = listing((f"{row.benchmark} {percent(row)}" for row in found), _MOST_NAMED)
             names = [row.benchmark for row in found]
-            yield outcome.about(names, RedundancyRow, benchmarks=count(len(found), "benchmark"), each=each)
+            yield outcome.about(names, found[0], benchmarks=count(len(found), "benchmark"), each=each)
     if without := [row.benchmark for row in least_first if row.shortfall]:
         yield NO_SHARE.about(
             without, RedundancyRow, benchmarks=listing(without), enough=enough_for_a_share(min_families)

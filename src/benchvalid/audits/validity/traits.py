@@ -251,7 +251,7 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
         several.sort(key=lambda row: or_nan(row.estimate))
         each = listing((f"{row.benchmark} {stated(row)}" for row in several), _MOST_BENCHMARKS_NAMED)
         names = [row.benchmark for row in several]
-        yield SEVERAL_TRAITS.about(names, ItemFitRow, benchmarks=count(len(names), "benchmark"), each=each)
+        yield SEVERAL_TRAITS.about(names, several[0], benchmarks=count(len(names), "benchmark"), each=each)
 
     stuck = [row.benchmark for row in fits if not row.converged]
     stuck += [f"{row.a} with {row.b}" for row in pairs if not row.converged]
