@@ -38,7 +38,7 @@ def shared_axis(subjects: Sequence[Subject]) -> str:
     """How to read the pictures' scale, for the heading above them."""
     axes = {_axis(subject.picture) for subject in subjects if subject.picture}
     if len(axes) > 1:
-        return "Scales differ by row, and dashes mark a cut-off"
+        return "Scales differ, and dashes mark cut-offs"
     return "".join(axes)
 
 

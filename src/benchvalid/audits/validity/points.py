@@ -35,21 +35,24 @@ from benchvalid.core.layout import Point
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.tables import TableRow, grouped
-from benchvalid.core.text import count, listing, percent
+from benchvalid.core.text import count, listing, stated, percent
 
 Said = str | Finding
 
 _MOST_QUOTED = 3
 _MOST_NAMED = 4
 _TABLES: dict[str, type[TableRow]] = {
+    "Averages": ConceptRow,
     "Skills": SpecificityRow,
+    "Overall strength": SpecificityRow,
     "Differences": ContrastRow,
     "Labels": FollowsRow,
     "Doubts": CardRow,
     "To drop": RedundancyRow,
     "To run": PickRow,
+    "Saturation": CardRow,
 }
-"""Where a topic that sums several findings up leads. Any other leads to the evidence of its first finding."""
+"""Where a topic leads if it quotes no finding."""
 
 
 def points(record: Record) -> list[Point]:
@@ -89,7 +92,7 @@ def point(topic: str, said: Iterable[Said]) -> Point:
     parts = list(said)
     text = " ".join(part if isinstance(part, str) else part.message for part in parts)
     quoted = [part for part in parts if isinstance(part, Finding)]
-    evidence = _TABLES[topic].table if topic in _TABLES else next((finding.evidence for finding in quoted), "")
+    evidence = next((finding.evidence for finding in quoted), _TABLES[topic].table if topic in _TABLES else "")
     return Point(topic, text, [(finding.code, finding.subject) for finding in quoted], evidence)
 
 
@@ -238,8 +241,15 @@ def not_to_average(record: Record) -> list[ConceptRow]:
 
 
 def _disagreements(record: Record) -> list[Said]:
-    weak = {row.texts() for row in not_to_average(record)}
-    return _first_few(each for each in record.findings if convergence.WEAK.gave(each) or each.row in weak)
+    firm = [each for each in record.findings if convergence.WEAK.gave(each)]
+    said = _first_few(firm)
+    for row in not_to_average(record):
+        if all(row.a not in finding.subjects for finding in firm):
+            said.append(
+                f"The mean correlation of the {row.a} benchmarks is only {stated(row)}. "
+                "Whether a smaller set of them would agree is undecided."
+            )
+    return said
 
 
 def _other_alerts(record: Record) -> list[Said]:
