@@ -86,7 +86,7 @@ class RankRow(TableRow, table="ranks"):
     score_low: float | None = None
     """The low end of the score's 95% interval, in the score's unit. Each item family counts as one cluster.
 
-    Null with one family, or where the scale has no known ends and all families score alike.
+    Null with one item family, or where the scale has no known ends and all item families score alike.
     """
     score_high: float | None = None
     """The high end of the score's 95% interval."""

@@ -88,13 +88,13 @@ class GuessedBenchmarkRow(TableRow, table="benchmarks"):
 
 
 class GuessedModelRow(TableRow, table="models"):
-    """The family given or guessed for one model, in the form that `--models` reads."""
+    """The model family given or guessed for one model, in the form that `--models` reads."""
 
     model: str
     """Its name."""
     family: str
-    """Its family of siblings."""
+    """Its model family of siblings."""
     release_date: date | None
     """When it was released."""
     guessed: bool
-    """Whether the family comes from its name."""
+    """Whether the model family comes from its name."""

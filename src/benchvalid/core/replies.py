@@ -146,7 +146,7 @@ class ScoredReplyRow(TableRow, table="scores", sparse=True):
     repeat: str | None = None
     """Which of several replies to the item this is."""
     item_family: str | None = None
-    """The family that the item shares with its variants."""
+    """The item family that the item shares with its variants."""
     task: str | None = None
     """The task family."""
     shortcut: str | None = None

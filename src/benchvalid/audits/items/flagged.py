@@ -25,7 +25,7 @@ _GRAVEST = (Cause.SAME_TEXT_OTHER_KEY, Cause.ALIKE_TEXT_OTHER_KEY, Cause.REPEATE
 
 _MOST_URGENT = 12
 _FEWEST_OF_A_FLAG = 3
-_NEED_SCORES = ("Models", "Families", "Suspect key", "Constant", "Keys tested")
+_NEED_SCORES = ("Models", "Model families", "Suspect key", "Constant", "Keys tested")
 
 NO_FLAGS = Outcome(
     "no-flags",

@@ -186,7 +186,7 @@ def _q_values(*tests: Floats) -> list[Floats]:
 
 
 def _rival_reason(rival: Rival, target: str | None) -> Reason:
-    words = f"{rival.votes / rival.families:.0%} of the stronger families answer '{rival.answer}'"
+    words = f"{rival.votes / rival.families:.0%} of the stronger model families answer '{rival.answer}'"
     if target is not None:
         words += f" where the key is '{target}'"
     return Reason(Cause.RIVAL_ANSWER, words)

@@ -281,7 +281,7 @@ def _reading(rows: list[ReviewRow], summaries: list[SummaryRow]) -> str:
         )
     if ReviewBasis.ANSWERS in bases:
         sentences.append(
-            "The models vote with their answers. Better models count for more, and those of one family share a vote. "
+            "The models vote with their answers. Better models count for more, and one model family shares a vote. "
             f"The list is also in {next_keys_file(given)}: fill in its target column, and pass it back with --keys."
         )
     if ReviewBasis.SCORES in bases:

@@ -182,7 +182,7 @@ RATE_NAMES = {
     Rate.FIRST_SLOT: "First answer wins",
     Rate.FLIP: "Winner changes with the order",
     Rate.LONGER: "Longer answer wins",
-    Rate.SELF_PREFERENCE: "Own family's wrong answer wins",
+    Rate.SELF_PREFERENCE: "Own model family's wrong answer wins",
     Rate.UNPARSED: "Unparsed verdicts",
 }
 CUT_OFFS = {Rate.ACCURACY: 100 * SOUND_ACCURACY, Rate.FIRST_SLOT: 100 * FAIR_FIRST_SLOT_RATE}
@@ -211,10 +211,10 @@ _SECTIONS = {
         "Without the right verdicts, longer answers may simply be better.",
     ),
     Rate.SELF_PREFERENCE: (
-        "Does it favour its own family?",
-        "How often a wrong answer from the judge's own family wins. The grey dot shows how often a wrong answer from "
-        "another family does.",
-        "Families are guessed from names unless you gave them. One family's wrong answers may be harder to spot.",
+        "Does it favour its own model family?",
+        "How often a wrong answer from the judge's own model family wins. The grey dot shows how often a wrong "
+        "answer from another model family does.",
+        "Model families are guessed from names unless you gave them. Some models' wrong answers are harder to spot.",
     ),
 }
 """Each rate's question, how to read its figure, and what that cannot show."""

@@ -70,7 +70,7 @@ class JudgeRow(TableRow, table="judges"):
     """The judge."""
     statistic: Rate
     """How often the first answer wins, the winner changes with the order, the longer answer wins, the verdict is
-    right, the verdict is unparsed, or a wrong answer from the judge's own family wins."""
+    right, the verdict is unparsed, or a wrong answer from the judge's own model family wins."""
     estimate: float
     """The rate, from 0 to 1."""
     low: float | None
@@ -304,9 +304,9 @@ PREFERS_LONGER = Outcome(
 SELF_PREFERENCE = Outcome(
     "self-preference",
     "alert",
-    "{names} picks a wrong answer {rate} of the time when it comes from its own family, and {baseline:.0%} when it "
-    "comes from another.",
-    "Use a judge from another family. Families are guessed from names, unless you give the columns "
+    "{names} picks a wrong answer {rate} of the time when it comes from its own model family, and {baseline:.0%} when "
+    "it comes from another.",
+    "Use a judge from another model family. Model families are guessed from names, unless you give the columns "
     "judge_family, first_family and second_family.",
 )
 UNPARSED = Outcome(
@@ -361,7 +361,7 @@ _IN_METHODS = {
     Rate.LONGER: "wins for the longer answer",
     Rate.ACCURACY: "accuracy against gold labels",
     Rate.UNPARSED: "unparsed verdicts",
-    Rate.SELF_PREFERENCE: "preference for the judge's own family",
+    Rate.SELF_PREFERENCE: "preference for the judge's own model family",
 }
 
 

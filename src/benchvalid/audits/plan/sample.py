@@ -50,8 +50,8 @@ def section(record: Record) -> Section:
     families = grouped(record.rows_of(SampleRow), lambda row: row.item_family)
     return Section(
         "What does a candidate see?",
-        "One item from each of a few families, in every condition. Check that each still asks the same thing, and that "
-        "its target is still right.",
+        "One item from each of a few item families, in every condition. Check that each still asks the same thing, and "
+        "that its target is still right.",
         shown=Fragment("sample.html", {"families": families, "unfolded": record.kind == "plan"}) if families else None,
         evidence=[SampleRow.table],
     )

@@ -91,7 +91,7 @@ def _support(audit: NextAudit, survey: Survey) -> tuple[bool, str]:
     match audit:
         case NextAudit.VALIDITY if grid and _benchmarks_overlap(grid):
             families = len({model.family for model in grid.models})
-            models = f"{count(len(grid.models), 'model')} of {count(families, 'family')}"
+            models = f"{count(len(grid.models), 'model')} of {count(families, 'model family')}"
             too_few = f"; verdicts take {_FEWEST_FAMILIES} families" if families < _FEWEST_FAMILIES else ""
             return True, f"There are {models} on {count(len(grid.benchmarks), 'benchmark')}{too_few}."
         case NextAudit.VALIDITY:

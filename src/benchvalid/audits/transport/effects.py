@@ -81,7 +81,7 @@ UNMATCHED = Outcome(
     "unmatched-design",
     "warning",
     "The cells of {models} hold different item families, and were compared unpaired.",
-    "Such a design can refute transport but never support it. Put every family in every cell.",
+    "Such a design can refute transport but never support it. Put every item family in every cell.",
 )
 
 

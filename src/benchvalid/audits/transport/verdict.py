@@ -337,7 +337,9 @@ def thresholds_in_methods(floor: float | None, tolerance: float | None) -> State
 
 
 def _with_intervals(record: Record, options: Thresholds, *, is_graded: bool) -> Statements:
-    yield Statement("Repeats were averaged into items and items into families, and every family weighed the same")
+    yield Statement(
+        "Repeats were averaged into items and items into item families, and every item family weighed the same"
+    )
     yield Statement(f"The 95% intervals of effects come from a {options.intervals} of item families")
     if any(row.paired is False for row in record.rows_of(EffectRow)):
         yield Statement("Conditions with different item families were compared unpaired")

@@ -57,7 +57,7 @@ class OwnBenchmarkRow(TableRow, table="own_benchmarks"):
     models: int
     """How many of the models with a score on it were joined to the public grid."""
     families: int
-    """How many families those models belong to."""
+    """How many model families those models belong to."""
     label: LabelCheck
     """`holds` if `follows` confirms it, or if it agrees with its peers and keeps its label throughout `relabel`."""
     toward: str | None

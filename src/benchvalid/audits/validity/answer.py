@@ -181,7 +181,7 @@ class _Subjects:
         yield "Direction", Cell(_direction(row))
         if name in self.own:
             own = self.own[name]
-            joined = f"{count(own.models, 'joined model')} of {count(own.families, 'family')}"
+            joined = f"{count(own.models, 'joined model')} of {count(own.families, 'model family')}"
             yield "Label check", Cell(own.label.words, joined, own.label.tone)
         if row.kept:
             yield "Nearest neighbours", _neighbours_cell(name, self._neighbours.get(name, []), self._reversed)

@@ -55,8 +55,8 @@ class ContrastRow(TableRow, table="contrasts"):
     """The one-sided p-value for the share being above 0."""
     p_adjusted: Annotated[float | None, Header("Corrected p-value")]
     """That p-value after the Benjamini-Hochberg correction over the pairs."""
-    families: Annotated[int, Header("Families")]
-    """How many families have a model with two scores on one concept and one on the other."""
+    families: Annotated[int, Header("Model families")]
+    """How many model families have a model with two scores on one concept and one on the other."""
 
     @property
     def tested(self) -> bool:

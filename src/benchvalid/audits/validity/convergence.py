@@ -59,7 +59,7 @@ class ConceptRow(TableRow, table="concepts"):
     """The high end of its 95% interval."""
     verdict: Annotated[Convergence | None, Header("Verdict")]
     """Whether the interval lies above `converges_at`. Only a concept paired with itself has one."""
-    families_needed: Annotated[int | None, Header("Families needed")]
+    families_needed: Annotated[int | None, Header("Model families needed")]
     """About how many model families would settle an undecided verdict four times in five."""
     withheld: Annotated[Withheld | None, Header("No verdict because of")] = None
     """Why a concept paired with itself has no verdict."""
@@ -96,7 +96,7 @@ NARROW_RANGE = Outcome(
 ESTIMATES_ONLY = Outcome(
     "convergence-estimates",
     "result",
-    "Mean agreement within a label, with too few families for an interval: {each}.",
+    "Mean agreement within a label, with too few model families for an interval: {each}.",
     "Add models until {fewest} families have scores on these benchmarks.",
 )
 

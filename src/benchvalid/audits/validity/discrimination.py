@@ -377,7 +377,7 @@ def _columns(row: DiscriminationRow) -> dict[str, Shown]:
         "Overlap": row.overlap_interval,
         "Spread of ability": row.range,
         "Verdict": row.verdict or row.withheld,
-        "Families needed": row.families_needed,
+        "Model families needed": row.families_needed,
     }
 
 

@@ -94,7 +94,7 @@ def section(record: Record) -> Section:
         "What do the flagged benchmarks follow?",
         "Each dot is a model, with the best at the top right. The nearer the dots lie to a diagonal, the more the "
         "flagged benchmark repeats the ranking named below it.",
-        "Models of one family sit close together, so the dots are fewer than they look.",
+        "Models of one model family sit close together, so the dots are fewer than they look.",
         {
             f"ranks-{number}": rank_scatter(name, dots, f"Rank on {against}", "Rank on this benchmark")
             for number, ((name, against), dots) in enumerate(points.items(), 1)

@@ -34,20 +34,20 @@ _BEYOND_ABILITY = PairRow.column(lambda row: row.beyond_ability)
 
 
 class GroupRow(TableRow, table="groups"):
-    """Benchmarks without a label that half of the families show to go together, and that the other half confirms."""
+    """Benchmarks without a label that go together in half of the model families, and again in the other half."""
 
     benchmarks: Annotated[tuple[str, ...], Header("Benchmarks")]
     """Its members."""
     estimate: Annotated[float | None, Header("Shared beyond overall strength", percent=True)]
-    """The share of the variance that ability leaves which they have in common, on the families left out."""
+    """The share of the variance that ability leaves which they have in common, on the model families left out."""
     low: float | None
     """Its one-sided 95% lower bound."""
     high: float | None
     """Its one-sided 95% upper bound."""
     p_holm: Annotated[float | None, Header("Corrected p-value")]
     """The one-sided p-value for the share being above 0, after Holm's correction over the groups tried."""
-    families: Annotated[int, Header("Families")]
-    """How many of the families left out it rests on."""
+    families: Annotated[int, Header("Model families")]
+    """How many of the model families left out it rests on."""
 
 
 SUGGESTED_GROUP = Outcome(
@@ -125,8 +125,8 @@ def section(record: Record) -> Section | None:
 def methods(record: Record) -> Statements:
     if record.ran(GroupRow):
         yield Statement(
-            "Unlabelled benchmarks were clustered by their residual correlations in half of the families, and a group "
-            "was reported only if it shared variance in the other half, at 1% under Holm's correction",
+            "Unlabelled benchmarks were clustered by their residual correlations in half of the model families, and "
+            "a group was reported only if it shared variance in the other half, at 1% under Holm's correction",
             works.HOLM,
         )
 

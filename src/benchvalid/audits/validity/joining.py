@@ -39,12 +39,12 @@ class Purpose(StrEnum):
 
 
 class SuggestionRow(TableRow, table="suggestions"):
-    """A public model to run next, from a family that your joined models lack."""
+    """A public model to run next, from a model family that your joined models lack."""
 
     model: Annotated[str, Header("Model")]
     """The public grid's name for it."""
-    family: Annotated[str, Header("Family")]
-    """The family that it would add."""
+    family: Annotated[str, Header("Model family")]
+    """The model family that it would add."""
     benchmarks: Annotated[int, Header("Public benchmarks taken")]
     """On how many public benchmarks it has a score, among those that your joined models have taken."""
     release_date: Annotated[date | None, Header("Released")]
@@ -194,10 +194,11 @@ def _about_families(families: int, suggestions: Sequence[SuggestionRow], options
         outcome = FEW_JOINED_FAMILIES
     remedy = ""
     if adding := [row.model for row in suggestions]:
-        remedy = (
-            f"Each of these would add a family, the nearest in ability first: {', '.join(adding[:_SUGGESTIONS_NAMED])}."
-        )
-    return outcome.about("models", SuggestionRow, families=count(families, "family"), options=options, remedy=remedy)
+        names = ", ".join(adding[:_SUGGESTIONS_NAMED])
+        remedy = f"Each of these would add a model family, the nearest in ability first: {names}."
+    return outcome.about(
+        "models", SuggestionRow, families=count(families, "model family"), options=options, remedy=remedy
+    )
 
 
 def joining_sections(record: Record) -> Iterator[Section]:
@@ -215,7 +216,7 @@ def joining_sections(record: Record) -> Iterator[Section]:
     )
     yield Section(
         "Which models would add the most?",
-        "Intervals narrow with the number of families, and each of these adds one. "
+        "Intervals narrow with the number of model families, and each of these adds one. "
         "The sections after this one describe the whole joined grid.",
         shown=saved(record, SuggestionRow, ""),
         evidence=[SuggestionRow.table],

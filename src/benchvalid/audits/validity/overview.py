@@ -33,14 +33,14 @@ class ModelRow(TableRow, table="models"):
 
     model: Annotated[str, Header("Model")]
     """Its name."""
-    family: Annotated[str, Header("Family")]
+    family: Annotated[str, Header("Model family")]
     """The group of related models that is resampled as one."""
     release_date: Annotated[date | None, Header("Release date")]
     """When it was released."""
-    guessed: Annotated[bool, Header("Family guessed")]
-    """Whether its family was taken from its name."""
+    guessed: Annotated[bool, Header("Model family guessed")]
+    """Whether its model family was taken from its name."""
     weight: Annotated[float | None, Header("Weight")]
-    """Its weight in a pair of benchmarks that its whole family took. Null if it was left out."""
+    """Its weight in a pair of benchmarks that its whole model family took. Null if it was left out."""
     ability: float | None = None
     """Its general ability, in standard deviations. Null if no chain of benchmarks links it to the other models."""
 
@@ -49,7 +49,7 @@ _LABEL_COLUMNS: dict[type[TableRow], tuple[str, ...]] = {
     BenchmarkRow: ("benchmark", "concept", "domain", "format", "higher_is_better", "min", "max", "parent", "target"),
     ModelRow: ("model", "family", "release_date"),
 }
-_ADD_FAMILIES = "Add models from other developers; more sizes or fine-tunes of one family add little."
+_ADD_FAMILIES = "Add models from other developers; more sizes or fine-tunes of one model family add little."
 TOO_FEW_FAMILIES = Outcome(
     "too-few-families",
     "alert",
@@ -177,7 +177,7 @@ def methods(record: Record) -> Statements:
 
 def _on_the_grid(record: Record, options: ValidityOptions) -> Statements:
     benchmarks, models = record.rows_of(BenchmarkRow), record.rows_of(ModelRow)
-    families = count(len({row.family for row in models}), "family")
+    families = count(len({row.family for row in models}), "model family")
     kept = f"{sum(row.kept for row in benchmarks):,} of {count(len(benchmarks), 'benchmark')}"
     yield Statement(f"The audit covered {count(len(models), 'model')} in {families}, and kept {kept}")
     if record.ran(MatchRow):
@@ -195,7 +195,7 @@ def _on_the_grid(record: Record, options: ValidityOptions) -> Statements:
         yield Statement(f"Labels were guessed from the name for {count(guessed, 'benchmark')}")
     guessed = sum(row.guessed for row in models)
     if guessed:
-        yield Statement(f"The family was guessed from the name for {count(guessed, 'model')}")
+        yield Statement(f"The model family was guessed from the name for {count(guessed, 'model')}")
 
 
 def _on_correlations(pairs: list[PairRow], options: ValidityOptions) -> Statements:
@@ -216,12 +216,13 @@ def _on_correlations(pairs: list[PairRow], options: ValidityOptions) -> Statemen
 
 def _on_single_pairs(pairs: list[PairRow]) -> Statements:
     yield Statement(
-        "A single pair's interval was taken on Fisher's scale, and is no narrower than that for independent families",
+        "A single pair's interval was taken on Fisher's scale, and is no narrower than that for "
+        "independent model families",
         works.FIELLER,
     )
     if any(row.models > _MOST_MODELS_RERANKED for row in pairs):
         yield Statement(
-            f"Pairs with over {_MOST_MODELS_RERANKED} models and enough families could take the infinitesimal "
+            f"Pairs with over {_MOST_MODELS_RERANKED} models and enough model families could take the infinitesimal "
             "jackknife",
             works.JAECKEL,
         )

@@ -56,7 +56,7 @@ class PickRow(TableRow, table="picks"):
     benchmark: str
     """The benchmark to add."""
     estimate: float | None
-    """The share of all scores' variance left unpredicted on held-out families, with the picks counted as known."""
+    """The share of all variance left unpredicted on held-out model families, with the picks counted as known."""
     low: float | None
     """The low end of its 95% interval."""
     high: float | None
@@ -85,12 +85,12 @@ COVERING_SET = Outcome(
     "covering-set",
     "result",
     "To predict the rest from {few}, run {picks}. Counting the picks as known, that leaves {left} of all the variance "
-    "unpredicted for new families. {baseline}{caveats}",
+    "unpredicted for new model families. {baseline}{caveats}",
     "The set keeps what the scores have in common, so also keep any benchmark that you need for its own sake.",
 )
 ROUGH_SET = replace(
     COVERING_SET,
-    sentence="To predict the rest from {few}, try {picks}. How well that works for new families is not tested: "
+    sentence="To predict the rest from {few}, try {picks}. How well that works for new model families is not tested: "
     "it takes {enough}.{caveats}",
 )
 TOO_FEW_MODELS = Outcome(
@@ -253,7 +253,7 @@ def section(record: Record) -> Section:
         return Section(
             title,
             "Each pick is the one that should predict the rest best, beside those before it.",
-            "The list is not tested, since there are too few models or families to hold some out.",
+            "The list is not tested, since there are too few models or model families to hold some out.",
             shown=listed("", rows, lambda row: {"Pick": f"{row.order}. {row.benchmark}", "Models": row.models}),
             evidence=[PickRow.table],
         )
@@ -284,7 +284,7 @@ def methods(record: Record) -> Statements:
     if any(row.buys is not None for row in record.rows_of(PickRow)):
         yield Statement(
             "A short list was chosen greedily from that covariance, without saturated benchmarks or two editions of "
-            "one, and each fold's own list was scored on its held-out families"
+            "one, and each fold's own list was scored on its held-out model families"
         )
 
 

@@ -35,7 +35,7 @@ from benchvalid.core.layout import Point
 from benchvalid.core.options.validity import ValidityOptions
 from benchvalid.core.record import Record
 from benchvalid.core.tables import TableRow, grouped
-from benchvalid.core.text import count, listing, stated, percent
+from benchvalid.core.text import count, listing, percent, stated
 
 Said = str | Finding
 

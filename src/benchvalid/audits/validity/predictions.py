@@ -42,7 +42,7 @@ class PredictionRow(TableRow, table="predictions"):
 FILLED = Outcome(
     "predictions",
     "result",
-    "Predicted {filled:,} of {empty}. On families that were held out, the typical miss was {miss}.{beyond}{left}",
+    "Predicted {filled:,} of {empty}. On model families that were held out, the typical miss was {miss}.{beyond}{left}",
     "They are in tables/predictions.csv. They assume that a missing score is like those reported, so they are too high "
     "where poor scores were withheld.",
     prominence=Prominence.ASKED,
@@ -143,7 +143,7 @@ def section(record: Record) -> Section:
     return Section(
         "What would the models score where the grid is empty?",
         "Each prediction comes from the model’s other scores, and is in the benchmark’s own unit. "
-        f"The intervals are as wide as it took to hold {LEVEL:.0%} of the scores of families that were held out.",
+        f"The intervals are as wide as it took to hold {LEVEL:.0%} of the scores of model families that were held out.",
         "A prediction is no measurement: it cannot show what is special about a model. "
         "An extrapolated one lies beyond every score that the benchmark has, where nothing could be tested.",
         shown=listed("", rows, _columns),
@@ -165,7 +165,7 @@ def methods(record: Record) -> Statements:
     if record.rows_of(PredictionRow, 1):
         yield Statement(
             "Missing scores were predicted from the same covariance, with conformal intervals from its errors on "
-            "held-out families",
+            "held-out model families",
             works.LEI,
         )
 

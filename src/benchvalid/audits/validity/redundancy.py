@@ -54,7 +54,7 @@ class Shortfall(StrEnum):
 
 
 class RedundancyRow(TableRow, table="redundancy"):
-    """How much of a benchmark's variance the other benchmarks fail to predict, for models of held-out families."""
+    """How much of a benchmark's variance the other benchmarks fail to predict, for held-out model families."""
 
     benchmark: str
     """The benchmark."""
@@ -69,7 +69,7 @@ class RedundancyRow(TableRow, table="redundancy"):
     models: int
     """How many models have a score on it, and other scores that could predict it."""
     families: int
-    """How many families those models belong to."""
+    """How many model families those models belong to."""
     reliability: float | None
     """Its split-half reliability, from item rows. One minus this is noise, which counts as unique."""
     range: float | None
@@ -219,7 +219,7 @@ def _share_columns(row: RedundancyRow) -> dict[str, Shown]:
         "Reliability": row.reliability,
         "Best predictor": row.predicted_by,
         "Models": row.models,
-        "Families": row.families,
+        "Model families": row.families,
         "Spread of ability": row.range,
         "Verdict": row.verdict or row.withheld or row.shortfall,
     }

@@ -123,7 +123,7 @@ def _with_ties_kept(scores: Scores) -> Floats:
 def _exclude(panel: Panel) -> Screening:
     own_names = {*panel.names, *(label.model for label in panel.models)}
     known = sorted({*own_names, *panel.concepts, *(label.family for label in panel.models)})
-    what = "benchmark, model, family or concept"
+    what = "benchmark, model, model family or concept"
     unwanted = {resolve(name, known, option="--exclude", what=what) for name in panel.options.exclude}
     # A name that is a benchmark's or a model's own never takes its namesake concept or family with it.
     groups = unwanted - own_names
@@ -220,7 +220,7 @@ def section(record: Record) -> Section:
         folded=[
             None if few else many,
             listed("Benchmarks and labels", record.rows_of(BenchmarkRow), _benchmark_columns),
-            saved(record, ModelRow, "Models and families"),
+            saved(record, ModelRow, "Models and model families"),
             listed("Against the reference scores", record.rows_of(ReferenceRow), declared_columns),
             saved(record, ManifestRow, "How each candidate was configured"),
         ],

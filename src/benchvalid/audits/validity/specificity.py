@@ -68,8 +68,8 @@ class SpecificityRow(TableRow, table="specificity"):
     """The mean share of these benchmarks' variance that ability explains, among the models that took each."""
     benchmarks: Annotated[int, Header("Benchmarks")]
     """How many of its benchmarks are in the model of the grid, less any that are shown to be mislabelled."""
-    families: Annotated[int, Header("Families")]
-    """How many families have a model with scores on two of them that are not editions of one, and on another."""
+    families: Annotated[int, Header("Model families")]
+    """How many model families have a model with scores on two of them that are not editions of one, and on another."""
 
     @property
     def tested(self) -> bool:
@@ -235,7 +235,8 @@ def methods(record: Record) -> Statements:
         )
         yield Statement(
             "The share of the remaining variance that a label's benchmarks had in common was estimated by moments, "
-            "without pairs of editions of one benchmark, and with one-sided 95% bounds from a jackknife of families"
+            "without pairs of editions of one benchmark, and with one-sided 95% bounds from a jackknife of "
+            "model families"
         )
         yield Statement(
             f"A label was called specific if that share was at least {SMALLEST_SHARE:g} with a lower bound above 0 "

@@ -120,7 +120,7 @@ def _finding(rows: Sequence[SurpriseRow], tested: int) -> Finding:
 def section(record: Record) -> Section:
     rows = record.rows_of(SurpriseRow)
     reading = (
-        "Each score was predicted from the same model’s other scores, by what the other families show. "
+        "Each score was predicted from the same model’s other scores, by what the other model families show. "
         f"These missed by far. By chance alone, about {FALSE_DISCOVERY_RATE:.0%} of such a list would be sound."
     )
     return Section(
@@ -148,7 +148,7 @@ def _columns(row: SurpriseRow) -> dict[str, Shown]:
 def methods(record: Record) -> Statements:
     if any(outcome.gave(finding) for finding in record.findings for outcome in (OUT_OF_LINE, IN_LINE)):
         yield Statement(
-            "Each score was tested against its prediction from the model's other scores, with the model's family held "
+            "Each score was tested against its prediction from the model's other scores, with its model family held "
             f"out of the fit, at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}",
             works.BENJAMINI_HOCHBERG,
         )

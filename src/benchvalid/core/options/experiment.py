@@ -80,7 +80,7 @@ class Task(Checked):
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
         if (self.items is None) == (self.generator is None) or (self.generator and not self.families):
-            raise ValueError("give either items, or a generator with a number of families")
+            raise ValueError("give either items, or a generator with a number of item families")
         if self.template and self.template_file:
             raise ValueError("give either a template or a template_file")
         if self.option and "{choice}" not in self.option:

@@ -95,7 +95,7 @@ MODELS_UNSCORED = Outcome("models-unscored", "info", "{file} lists {models} with
 FAMILIES_GUESSED = Outcome(
     "families-guessed",
     "warning",
-    "Families for {guessed:,} of {models} were guessed from their names, giving {families} in all.{unrecognised}",
+    "Model families for {guessed:,} of {models} were guessed from their names, giving {families} in all.{unrecognised}",
     "Correct labels/models.csv in the output folder and pass it back with --models.",
     prominence=Prominence.IF_ROOM,
 )
@@ -352,7 +352,7 @@ def _about_model_names(scores: Scores, table: ModelLabels) -> Iterator[Finding]:
     if len(unlisted) == len(scores.models):
         raise InputError(
             f"{table.name}: no model in it matches the scores, which have {_with_nearest(unlisted, listed)}. "
-            "Spell the names alike, or leave out --models to guess the families."
+            "Spell the names alike, or leave out --models to guess the model families."
         )
     if unlisted:
         names = _with_nearest(unlisted, spare or listed)
@@ -369,14 +369,14 @@ def _about_families(labels: Sequence[ModelLabel]) -> Iterator[Finding]:
     unrecognised = ""
     if alone := [label.model for label in guessed if label.family == label.model and not guess_family(label.model)]:
         unrecognised = (
-            f" No family was recognised for {count(len(alone), 'model')} ({listing(alone)}). "
-            "Intervals are too narrow if siblings count as separate families."
+            f" No model family was recognised for {count(len(alone), 'model')} ({listing(alone)}). "
+            "Intervals are too narrow if siblings count as separate model families."
         )
     yield FAMILIES_GUESSED.about(
         "models",
         guessed=len(guessed),
         models=count(len(labels), "model"),
-        families=count(len({label.family for label in labels}), "family"),
+        families=count(len({label.family for label in labels}), "model family"),
         unrecognised=unrecognised,
     )
 

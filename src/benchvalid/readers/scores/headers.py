@@ -39,7 +39,7 @@ MODEL_COLUMNS = Outcome(
     "model-columns",
     "info",
     "The column {uses}.",
-    meaning="A column gave the models' families, dates, settings or repeats, or the benchmarks' directions.",
+    meaning="A column gave the models' model families, dates, settings or repeats, or the benchmarks' directions.",
 )
 
 

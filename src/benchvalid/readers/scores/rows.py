@@ -205,8 +205,8 @@ def _item_families(rows: pl.DataFrame, items: Sequence[str], place: Place) -> ND
         earlier, known = named.setdefault(item, (row, family))
         if known != family:
             raise InputError(
-                f"Item '{item}' is in family '{known}' at {place(earlier)} but in '{family}' at {place(row)}. "
-                "Give each item of a benchmark its own name and one family."
+                f"Item '{item}' is in item family '{known}' at {place(earlier)} but in '{family}' at {place(row)}. "
+                "Give each item of a benchmark its own name and one item family."
             )
     numbers: dict[str | int, int] = {}
     keys = [named[item][1] if item in named else index for index, item in enumerate(items)]

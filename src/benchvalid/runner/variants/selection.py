@@ -240,7 +240,7 @@ def _generated(task: Task, seed: str, folder: Path) -> list[Fields]:
     items = []
     for family in range(task.families or 0):
         call = partial(function, family, Random(f"{seed}/{family}"))
-        for number, item in enumerate(items_from(call, f"{task.generator}, on family {family},"), 1):
+        for number, item in enumerate(items_from(call, f"{task.generator}, on item family {family},"), 1):
             item["id"] = str(item.get("id", f"{family}.{number}"))
             item["item_family"] = str(item.get("item_family", family))
             items.append(item)

@@ -111,7 +111,7 @@ def ask(benchmark: Benchmark) -> Reply:
         best=number(best, digits_of_best(best)),
         ceiling=ceiling,
         room=room,
-        at_ceiling=count(at_ceiling, "family"),
+        at_ceiling=count(at_ceiling, "model family"),
         within=AT_CEILING,
         families=count(benchmark.families, "model family"),
         fewest=panel.options.min_families,
