@@ -10,8 +10,8 @@ from benchvalid.cli.commands import app
 ROOT = Path(benchvalid.__file__).parent
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z_-]*")
 COMMANDS = ("demo", "scan", "validity", "items", "transport", "judge", "exposure", "run", "score", "compare", "report")
-OF_OTHER_PROGRAMS = {"--upgrade", "--log_samples"}
-"""pip's and lm-evaluation-harness's."""
+OF_OTHER_PROGRAMS = {"--upgrade", "--log_samples", "--label-"}
+"""Flags of pip and lm-evaluation-harness, and a variable of the style sheet."""
 SAID_BY = {
     **{f"{layer}/{name}": {name} for name in COMMANDS for layer in ("api", "analyses", "report/pages")},
     "readers/against": {"validity"},

@@ -182,3 +182,24 @@ def test_the_latex_compiles_to_two_pages(all_five, tmp_path):
     folder = all_five.save(tmp_path, format="latex")
     printed = subprocess.run(command, cwd=folder, capture_output=True, timeout=120, check=False).stdout
     assert re.search(rb"report\.pdf \([12] page", printed), printed[-2000:]
+
+
+def test_verdicts_that_name_their_benchmark_are_not_lent_to_another(data, markdown):
+    verdicts = pl.read_csv(data / "llmbar/verdicts.csv").filter(judge="GPT-4")
+    one = benchvalid.judge(verdicts.with_columns(benchmark=pl.lit("LLMBar")))
+    assert "The judge GPT-4 is right" in markdown([one], "LLMBar")
+    with pytest.raises(benchvalid.InputError, match="does not hold 'GSM8K'"):
+        markdown([one], "GSM8K")
+    pooled = benchvalid.judge(verdicts.with_columns(benchmark=pl.col("item").cast(pl.String).str.slice(-1)))
+    with pytest.raises(benchvalid.InputError, match="no test could run on '1'"):
+        markdown([pooled], "1")
+
+
+def test_a_shortcut_in_a_few_items_is_not_that_of_the_benchmark(markdown, tmp_path):
+    items = [{"id": f"open{n}", "question": f"Name thing {n}.", "target": f"thing {n}"} for n in range(960)]
+    options = [[f"{letter}{n}" for letter in "wxyz"] for n in range(40)]
+    items += [{"id": own[0], "question": f"Pick {own[1]}?", "choices": own, "target": own[0]} for own in options]
+    (tmp_path / "mixed.jsonl").write_text("\n".join(map(json.dumps, items)))
+    text = markdown([benchvalid.items(tmp_path / "mixed.jsonl")], "mixed")
+    assert "has a shortcut in some items" in text
+    assert "on the 40 items to which it applies" in text

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import polars as pl
 import pytest
+from scipy.stats import binomtest
 
 import benchvalid
 from benchvalid.core.check import page_of
@@ -119,3 +120,19 @@ def test_too_few_gold_labels_ask_for_more(answer_of):
     answer = answer_of(benchvalid.judge(scores, gold="human"))
     assert verdicts(answer) == {"a": "corrected", "b": "too few labels"}
     assert answer.advice.startswith("Label ")
+
+
+def test_scorers_that_agree_but_move_a_score_are_not_cleared(data, answer_of):
+    answer = answer_of(benchvalid.judge(data / "xstest/refusals.csv"))
+    assert answer.advice.startswith("Do not compare scores from different scorers")
+    assert "agree" not in verdicts(answer).values()
+
+
+@pytest.mark.parametrize(("right", "wrong", "verdict"), [(10, 10, "passed"), (9, 9, "passed"), (8, 8, "undecided")])
+def test_a_few_replies_without_a_disagreement_do_not_prove_agreement(right, wrong, verdict):
+    marks = [1] * right + [0] * wrong
+    rows = [("m", f"q{item}", scorer, mark) for scorer in "ab" for item, mark in enumerate(marks)]
+    result = benchvalid.judge(pl.DataFrame(rows, ["model", "item", "scorer", "score"], orient="row"))
+    (agreement,) = result.tables["agreement"].to_dicts()
+    most_disagreement = binomtest(0, len(marks)).proportion_ci().high
+    assert (agreement["low"], agreement["verdict"]) == (pytest.approx(1 - most_disagreement / 0.5), verdict)

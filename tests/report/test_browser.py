@@ -82,6 +82,8 @@ def test_the_answer_comes_first_and_search_finds_a_folded_name(report, open_page
     assert visible_names(page) == ["bench_17"]
     page.keyboard.press("Enter")
     assert page.is_visible("#card-bench_17")
+    page.fill("#search", "undecided")
+    assert visible_names(page) == [ODD_NAME]
     page.fill("#search", "nothing")
     assert page.inner_text("#found") == "Not found on this page."
     page.evaluate("location.hash = 'WMDP'")

@@ -9,8 +9,9 @@ import pytest
 
 import benchvalid
 from benchvalid.core.findings import Finding
-from benchvalid.core.layout import Subject
+from benchvalid.core.layout import Cell, Section, Subject, Table
 from benchvalid.report.cards import cards_of
+from benchvalid.report.evidence import link_to_rows
 
 ON_REAL_DATA = [
     "items mmlu-redux/answers.parquet --text mmlu-redux/items.jsonl",
@@ -165,3 +166,14 @@ def test_a_flipped_sign_is_explained_wherever_it_shows(data, tmp_path):
     assert "were flipped" in details["wmdp"]
     assert "were flipped" not in details["hellaswag"]
     assert re.search(r"wmdp<small>flipped: lower is better", (result.save(tmp_path) / "report.html").read_text())
+
+
+@pytest.mark.parametrize(
+    ("subjects", "row", "anchor"),
+    [(("c",), (), "row-1-1-3"), (("a",), (), None), (("a",), ("a", "y"), "row-1-1-2"), (("absent",), (), None)],
+)
+def test_only_a_row_that_is_singled_out_is_called_the_evidence(subjects, row, anchor):
+    names = [("a", "x"), ("a", "y"), ("c", "a")]
+    table = Table("", ["Name"], [[Cell(name)] for name, _ in names], source="gaps", names=names)
+    finding = Finding("code", "result", "", "", subjects=subjects, evidence="gaps", row=row)
+    assert link_to_rows([finding], [Section("", shown=table)]).get(finding) == anchor

@@ -3,6 +3,7 @@
 from benchvalid.api.inputs import Assignments, PacketPath, Sources, header_map, rule_for, several
 from benchvalid.api.result import Result
 from benchvalid.audits.judge import AUDIT
+from benchvalid.audits.judge.about import VERDICT_BENCHMARKS
 from benchvalid.audits.judge.judged import Judged
 from benchvalid.audits.scan.context import record_of
 from benchvalid.core.options import Duplicates
@@ -33,6 +34,8 @@ def judge(
     study = open_study(several(verdicts), columns, need_items=True, duplicates=rule_for(duplicates))
     read = study.judgements(need_two_scorers=gold is None)
     settings: dict[str, object] = {"column": columns, "duplicates": duplicates, "seed": seed}
+    if read.verdict_benchmarks:
+        settings[VERDICT_BENCHMARKS] = read.verdict_benchmarks
     scores = read.scores
     if gold is not None:
         scores, gold = with_gold(scores, gold)

@@ -27,6 +27,7 @@ from benchvalid.core.tables import grouped
 from benchvalid.core.text import listing, name_key, nearest
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import known_benchmark
+from benchvalid.readers.labels.labelling import FAMILIES_GUESSED
 from benchvalid.report.document import Rendered
 from benchvalid.report.section import BenchmarkSection, Part
 from benchvalid.storage.folder import OutputFolder
@@ -111,6 +112,8 @@ class Report:
             self.cautions += trusted
             # A demo says here that its data are simulated. Against a public grid, the account says what was joined.
             origin = [] if record.settings.get("against") else [record.settings.get("about")]
+            if any(map(FAMILIES_GUESSED.gave, record.findings)):
+                origin.append("Its model families were guessed from the models' names.")
             cautions = [*trusted, *account.cautions, *map(str, filter(None, origin))]
             yield Part(audit, record, replace(account, cautions=cautions))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from benchvalid.core.findings import Finding, Prominence
 from benchvalid.core.layout import Answer, Subject
-from benchvalid.core.text import listing
+from benchvalid.core.text import Interval, listing, stated
 
 _MOST_WORDS = 180
 """Of a summary, before its closing line. Only what must be said can take it past this."""
@@ -118,10 +118,10 @@ def _add_subjects(summary: Summary, answer: Answer) -> None:
         named = list(answer.subjects)
     tally = _tally([subject for subject in answer.subjects if subject not in named], are_others=bool(named))
     for place, subject in enumerate(named):
-        later = [_about(other, with_reason=False) for other in named[place + 1 :]]
+        later = [_in_short(other) for other in named[place + 1 :]]
         has_room = place == 0 or summary.has_room_for(_about(subject, with_reason=True), *later, tally)
         is_said = any(map(subject.stands_for, summary.shown))
-        summary.add("", _about(subject, with_reason=has_room and not is_said))
+        summary.add("", _about(subject, with_reason=not is_said) if has_room or is_said else _in_short(subject))
     if tally:
         summary.add("", tally)
 
@@ -148,6 +148,15 @@ def _about(subject: Subject, *, with_reason: bool) -> str:
     if with_reason and subject.reason:
         return f"{words}. {subject.reason}"
     return f"{words}."
+
+
+def _in_short(subject: Subject) -> str:
+    """Where there is no room for its reason, it keeps its number."""
+    words, picture = _about(subject, with_reason=False), subject.picture
+    if picture is None:
+        return words
+    number = stated(Interval(picture.value.estimate), picture.digits, unit=picture.unit)
+    return f"{words.removesuffix('.')} ({f'{picture.of} {number}'.strip()})."
 
 
 def _tally(subjects: Sequence[Subject], *, are_others: bool) -> str:

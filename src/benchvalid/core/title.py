@@ -2,6 +2,7 @@
 
 from pathlib import PurePosixPath
 
+from benchvalid.core.conditions import ONE_TASK
 from benchvalid.core.layout import Page
 from benchvalid.core.record import Record
 from benchvalid.core.text import count, listing
@@ -16,6 +17,8 @@ def titled(page: Page, record: Record) -> str:
 
 def _benchmarks_or_files(record: Record) -> str:
     benchmarks = _names(record, "benchmark") or _names(record, "task")
+    if record.answer and record.answer.noun == "benchmark":
+        benchmarks = [subject.name for subject in record.answer.subjects]
     if 0 < len(benchmarks) <= _MOST_NAMED:
         return listing(benchmarks)
     files = [PurePosixPath(source.name) for source in record.inputs]
@@ -31,4 +34,4 @@ def _names(record: Record, column: str) -> list[str]:
     """The most that any one table has in this column."""
     columns = (table[column].drop_nulls() for table in record.tables.values() if column in table.columns)
     distinct = (values.unique(maintain_order=True).to_list() for values in columns)
-    return [name for name in max(distinct, key=len, default=[]) if name]
+    return [name for name in max(distinct, key=len, default=[]) if name and name != ONE_TASK]

@@ -1,9 +1,8 @@
-"""Where each "See the evidence" link lands: on the row that a finding rests on."""
+"""Where each "See the evidence" link lands: on the one row that a finding rests on."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from benchvalid.core.findings import Finding
 from benchvalid.core.layout import Section, Table
@@ -16,49 +15,52 @@ def link_to_rows(findings: Iterable[Finding], sections: Sequence[Section]) -> di
         _Listing(table, f"row-{number}-{place}")
         for number, section in enumerate(sections, 1)
         for place, table in enumerate(section.tables, 1)
+        if table.source
     ]
     by_source = grouped(listings, lambda listing: listing.table.source)
     anchors = {}
-    for finding in filter(lambda finding: finding.evidence, findings):
-        matches = [match for listing in by_source.get(finding.evidence, ()) for match in listing.matches(finding)]
-        if matches:
-            closest = max(matches, key=lambda match: (match.is_exact, match.starts_alike, match.names_shared))
-            anchors[finding] = closest.table.anchors.setdefault(closest.place, closest.anchor)
+    for finding in findings:
+        # A table of the first few rows may stand before the whole one, which alone can tell whether a row is unique.
+        longest_first = sorted(by_source.get(finding.evidence, ()), key=lambda listing: -len(listing.table.rows))
+        if longest_first and (row := longest_first[0].row_of(finding)) is not None:
+            first_with_it = next(each for each in by_source[finding.evidence] if row in each.places)
+            anchors[finding] = first_with_it.anchor_of(row)
     return anchors
 
 
-class _Match(NamedTuple):
-    table: Table
-    place: int
-    anchor: str
-    is_exact: bool
-    starts_alike: bool
-    """Whether the row is that of the finding's first name, and does not only mention it."""
-    names_shared: int
-
-
 class _Listing:
-    """One table on the page."""
+    """One table on the page. A row is known by its texts."""
 
     def __init__(self, table: Table, anchor: str) -> None:
         self.table = table
         self._anchor = anchor
 
     @cached_property
-    def _places(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for place, names in enumerate(self.table.names):
-            for name in set(names):
-                places[name].append(place)
-        return places
+    def places(self) -> dict[tuple[str, ...], int]:
+        return {tuple(texts): place for place, texts in reversed(list(enumerate(self.table.names)))}
 
-    def matches(self, finding: Finding) -> Iterator[_Match]:
-        """The rows that share a name with a finding."""
-        if self.table.names == [()]:  # A table of one row needs no name.
-            yield _Match(self.table, 0, f"{self._anchor}-1", is_exact=True, starts_alike=True, names_shared=0)
-        names = dict.fromkeys(finding.row or finding.subjects)
-        shared = Counter(place for name in names for place in self._places.get(name, ()))
-        for place, size in shared.items():
-            texts = tuple(self.table.names[place])
-            starts_alike = texts[0] == next(iter(names))
-            yield _Match(self.table, place, f"{self._anchor}-{place + 1}", texts == finding.row, starts_alike, size)
+    @cached_property
+    def _rows_with(self) -> dict[str, set[tuple[str, ...]]]:
+        rows = defaultdict(set)
+        for row in self.places:
+            for text in row:
+                rows[text].add(row)
+        return rows
+
+    def row_of(self, finding: Finding) -> tuple[str, ...] | None:
+        """None unless the finding singles a row out, since a guess would show another number than its own."""
+        if finding.row in self.places:
+            return finding.row
+        names = finding.row or finding.subjects[:1]
+        # A row may have been revised since the finding was made, so a text that no row has is passed over.
+        having = [self._rows_with[name] for name in names if name in self._rows_with]
+        if not having or names[0] not in self._rows_with:
+            return None
+        rows = set.intersection(*having)
+        if len(rows) > 1:
+            rows = {row for row in rows if row[0] == names[0]}
+        return rows.pop() if len(rows) == 1 else None
+
+    def anchor_of(self, row: tuple[str, ...]) -> str:
+        place = self.places[row]
+        return self.table.anchors.setdefault(place, f"{self._anchor}-{place + 1}")

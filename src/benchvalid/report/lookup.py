@@ -32,13 +32,8 @@ class Lookup:
         """The anchor of the row that shows a finding's subject and number."""
         return self._evidence.get(finding)
 
-    def section_of(self, finding: Finding) -> int | None:
-        """The number, from 1, of the section that a finding about a whole table sums up."""
-        if any(name in self._anchors for name in finding.subjects):
-            return None
-        return self.section_with(finding.evidence)
-
     def section_with(self, table: str) -> int | None:
+        """The number, from 1, of the section that shows a saved table."""
         return self._sections.get(table)
 
     def as_html(self, text: str) -> str:

@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from benchvalid.stats.arrays import Floats, Ints, ratio, sum_by
-from benchvalid.stats.resample import Resamples
+from benchvalid.stats.resample import Estimate, Resamples
+
+_LOWER_TAIL = 0.025
 
 
 def kappa(first: Ints, second: Ints, cluster: Ints, resamples: Resamples) -> Floats:
@@ -29,6 +31,16 @@ def weighted_kappa(first: Floats, second: Floats, cluster: Ints, resamples: Resa
     total, sum_first, sum_second, squares, observed = resamples.sums(sum_by(cluster, terms, resamples.clusters))
     by_chance = squares - 2 * ratio(sum_first * sum_second, total)
     return np.asarray(1 - ratio(observed, by_chance))
+
+
+def allowing_for_unseen(kappa: Estimate, first: Floats | Ints, second: Floats | Ints, clusters: int) -> Estimate:
+    """With no disagreement, resampling gives an interval of no width. The exact bound on their rate stands in."""
+    if not kappa.has_interval or (first != second).any():
+        return kappa
+    shares = np.unique(first, return_counts=True)[1] / len(first)
+    by_chance = 1 - float(shares @ shares)
+    at_most = 1 - _LOWER_TAIL ** (1 / clusters)
+    return kappa._replace(low=max(-1, 1 - at_most / by_chance))
 
 
 def correlation(columns: Floats) -> float:

@@ -116,7 +116,9 @@ def _reason(row: GapRow) -> str:
     if row.obstacle in WHY_UNDECIDED:
         clauses.append(WHY_UNDECIDED[row.obstacle])
     elif row.verdict is GapVerdict.UNDECIDED and row.margin and _excludes_zero(row):
-        clauses.append(f"that is not shown to be within the margin of {row.margin:g}, nor beyond it")
+        clauses.append(
+            f"allowing for all the tests, that is shown neither within the margin of {row.margin:g} nor beyond"
+        )
     elif row.verdict is GapVerdict.UNDECIDED and _excludes_zero(row):
         clauses.append("among so many tests, luck could give that")
     elif row.verdict is GapVerdict.UNDECIDED and row.detectable is not None:

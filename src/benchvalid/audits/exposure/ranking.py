@@ -49,7 +49,7 @@ NEW_LEADER = Outcome(
     "leader-inflated",
     "alert",
     "With the inflation taken out, {new} leads {names}, and {old.model} falls from first to rank "
-    "{old.adjusted_rank:g}.",
+    "{old.adjusted_rank:g}.{doubt}",
     "Do not cite this ranking without a test on fresh items.",
     meaning="The leader of a benchmark changes when the inflation is taken out.",
     prominence=Prominence.ALWAYS,
@@ -58,7 +58,7 @@ SAME_LEADER = Outcome(
     "ranks-without-inflation",
     "result",
     "With the inflation taken out, {names} keeps its leader, and {fallen.model} goes from rank {fallen.rank:g} to "
-    "{fallen.adjusted_rank:g}.",
+    "{fallen.adjusted_rank:g}.{doubt}",
     meaning="The largest fall in rank when the inflation is taken out, where the leader stays.",
     prominence=Prominence.ASKED,
 )
@@ -72,11 +72,14 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
         if flagged := [row for row in ranking if row.verdict is Verdict.INFLATED]:
             leaders = [row.model for row in ranking if row.adjusted_rank == ranking[0].adjusted_rank]
             first = min(row.rank for row in ranking)
+            doubt = ""
+            if suspects := [row.model for row in flagged if row.model in leaders]:
+                doubt = f" That lead is in doubt, since {listing(suspects, 3)} may be inflated by more than was found."
             if fallen := [row for row in flagged if row.rank == first and row.model not in leaders]:
-                yield NEW_LEADER.about(name, fallen[0], new=listing(leaders, 3), old=fallen[0])
+                yield NEW_LEADER.about(name, fallen[0], new=listing(leaders, 3), old=fallen[0], doubt=doubt)
             else:
                 furthest = max(flagged, key=lambda row: row.adjusted_rank - row.rank)
-                yield SAME_LEADER.about(name, furthest, fallen=furthest)
+                yield SAME_LEADER.about(name, furthest, fallen=furthest, doubt=doubt)
     evidence.put(RankingRow, rows)
 
 

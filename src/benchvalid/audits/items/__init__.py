@@ -65,7 +65,7 @@ def _size(record: Record) -> tuple[str, str]:
 
 def _head(record: Record) -> Page:
     summaries = record.rows_of(SummaryRow)
-    with_flags = f"{sum(broken_items(record, row) for row in summaries):,} may be broken"
+    with_flags = f"{sum(broken_items(record, row) for row in summaries):,} flagged as broken"
     if nouns_of(record) is OF_QUIZZES:
         return Page("Which items are broken, mis-keyed or answerable by a shortcut?", [*_size(record), with_flags])
     agents = count(len({row.model for row in record.rows_of(ranks.RankRow)}), "agent")

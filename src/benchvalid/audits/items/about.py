@@ -15,21 +15,21 @@ from benchvalid.audits.items import (
     scaffolds,
     shortcuts,
     trials,
+    troubles,
 )
 from benchvalid.audits.items.flags import ItemRow, SummaryRow, nouns_of
 from benchvalid.audits.items.moves import MoveRow, Repair
 from benchvalid.audits.items.shortcuts import ShortcutRow
-from benchvalid.audits.items.shortcuts.search import ShortcutVerdict
+from benchvalid.audits.items.shortcuts.search import ShortcutSize, ShortcutVerdict
 from benchvalid.core.about import MOST_MARKS, About, Account, Chart, Gravity, Observation, narrowed
 from benchvalid.core.record import Record
 from benchvalid.core.tables import TableRow
 from benchvalid.core.text import Interval, count, listing, number, stated
-from benchvalid.core.vocabulary import UNDECIDED, Nouns
+from benchvalid.core.vocabulary import UNDECIDED, Nouns, Tone
 from benchvalid.report.charts import Mark, forest
 
-_LARGE = 0.1
-"""From this share of the items on, a fault or a shortcut's gain over chance is grave."""
 _SMALL = 0.01
+"""Under this share of the items, faults are only a doubt."""
 _METHODS = (controls, copies, keys, review, errors, scaffolds, adjusted, trials, shortcuts, models)
 
 
@@ -44,7 +44,7 @@ def account(whole: Record, benchmark: str) -> Account:
     if summary.is_of_agents:
         found.observations += _of_agents(record, summary)
     else:
-        found.observations += [*_keys(record, summary), *_shortcuts(record)]
+        found.observations += [*_keys(record, summary), *_shortcuts(record, summary)]
     found.observations += [*_faults(record, summary, nouns), *_of_scores(record, summary, nouns)]
     found.not_tested += _not_tested(record, summary)
     add_lead(found, record, nouns)
@@ -74,9 +74,9 @@ def _faults(record: Record, summary: SummaryRow, nouns: Nouns) -> Iterator[Obser
     if len(moves) > 1:
         sentence += f" Leaving them out changes {len(moved) or 'none'} of the {len(moves):,} ranks"
         sentence += ", including first place." if _moves_leader(moves) else "."
-    share = max(summary.faults.values()) / summary.items
+    share = troubles.broken_items(record, summary) / summary.items
     gravity = Gravity.FAULT if share >= _SMALL else Gravity.DOUBT
-    if _moves_leader(moves) or share >= _LARGE:
+    if _moves_leader(moves) or troubles.decide_broken(share).tone is Tone.BAD:
         gravity = Gravity.GRAVE
     yield Observation(gravity, sentence, test, "flagged", faults)
 
@@ -86,8 +86,8 @@ def _moves_leader(moves: list[MoveRow]) -> bool:
     return any((row.rank == first) != (row.new_rank == new_first) for row in moves)
 
 
-def _shortcuts(record: Record) -> Iterator[Observation]:
-    rows = sorted(record.rows_of(ShortcutRow), key=lambda row: (not row.works, -row.gain))
+def _shortcuts(record: Record, summary: SummaryRow) -> Iterator[Observation]:
+    rows = sorted(record.rows_of(ShortcutRow), key=lambda row: (not row.works, -row.gain * row.items))
     on_all = [row for row in rows if row.subset is None]
     if not on_all:
         return
@@ -97,23 +97,27 @@ def _shortcuts(record: Record) -> Iterator[Observation]:
     caption = "How far rules that answer blindly score above chance, with 95% intervals."
     chart = Chart(caption, forest(marks, "Points above chance", digits=0))
     if best.works:
-        gravity, verdict = Gravity.GRAVE if best.gain >= _LARGE else Gravity.DOUBT, "found"
-        opening = "The items have a shortcut" if best.gain >= _LARGE else "The items have a weak shortcut"
+        trouble, _ = troubles.judged(best, summary)
+        gravity, verdict = Gravity.GRAVE if trouble.tone is Tone.BAD else Gravity.DOUBT, "found"
+        opening = f"The benchmark {trouble.words}"
     elif any(row.verdict is ShortcutVerdict.UNDECIDED for row in on_all):
         best = next(row for row in on_all if row.verdict is ShortcutVerdict.UNDECIDED)
         gravity, verdict, opening = Gravity.OPEN, UNDECIDED, "Whether a shortcut runs through the items is undecided"
     else:
         gravity, verdict, opening = Gravity.SOUND, "not found", "No shortcut was found to run through the items"
-    sentence = f"{opening}: {best.rule} scores {_against_chance(best)}."
+    size = _against_chance(best)
+    if best.items < summary.items:
+        size += f", on the {count(best.items, 'item')} to which it applies"
+    sentence = f"{opening}: {best.rule} scores {size}."
     if best.works:
         sentence += " That does not show that any model takes it."
-    yield Observation(gravity, sentence, "Shortcuts", verdict, _against_chance(best), chart=chart)
+    yield Observation(gravity, sentence, "Shortcuts", verdict, size, chart=chart)
     if in_subsets:
         strongest, tried = in_subsets[0], {row.subset for row in rows} - {None}
         share = f"{len({row.subset for row in in_subsets}):,} of {count(len(tried), 'subset')}"
         sentence = f"A shortcut works in {share}: in {strongest.subset}, {strongest.rule} scores "
         sentence += f"{_against_chance(strongest)}."
-        gravity = Gravity.FAULT if strongest.gain >= _LARGE else Gravity.DOUBT
+        gravity = Gravity.FAULT if strongest.size() is ShortcutSize.LARGE else Gravity.DOUBT
         yield Observation(
             gravity, sentence, "Shortcuts in subsets", f"in {share}", f"best {_against_chance(strongest)}"
         )
@@ -131,7 +135,8 @@ def _keys(record: Record, summary: SummaryRow) -> Iterator[Observation]:
     """Suspect keys are among the faults."""
     column = ItemRow.column(lambda row: row.proposed_key)
     items = record.frame_of(ItemRow)
-    if outvoted := items[column].count() if column in items.columns else 0:
+    outvoted = items[column].count() if column in items.columns else 0
+    if outvoted and summary.models >= troubles.FEWEST_VOTERS:
         share = f"{outvoted:,} of {count(summary.items, 'item')}"
         sentence = (
             f"The models' weighted vote prefers another answer to the key on {share}. "
@@ -143,7 +148,11 @@ def _keys(record: Record, summary: SummaryRow) -> Iterator[Observation]:
         sentence = "No answer key was flagged" + (f", by a test that {power}." if power else ".")
         yield Observation(Gravity.SOUND, sentence, "Answer keys", "none flagged", power and f"the test {power}")
     if summary.keys_corrected:
-        sentence = _said(record, MoveRow, code="corrected-keys") or "Some keys were corrected by hand."
+        moves = [row for row in record.rows_of(MoveRow) if row.change is not Repair.WITHOUT_FLAGGED]
+        moved = sum(row.rank != row.new_rank for row in moves)
+        sentence = f"Correcting {count(summary.keys_corrected, 'key')} changes {moved or 'none'} of the models' ranks."
+        if not moves:
+            sentence = f"On review, {count(summary.keys_corrected, 'key')} had to be corrected."
         yield Observation(Gravity.FAULT, sentence, "Corrected keys", "corrected", count(summary.keys_corrected, "key"))
 
 
@@ -166,9 +175,9 @@ def _of_agents(record: Record, summary: SummaryRow) -> Iterator[Observation]:
         yield Observation(Gravity.BACKGROUND, sentence)
 
 
-def _said(record: Record, table: type[TableRow], code: str | None = None) -> str:
+def _said(record: Record, table: type[TableRow]) -> str:
     """The most important finding that rests on a table."""
-    findings = [each for each in record.findings if each.evidence == table.table and code in (None, each.code)]
+    findings = [each for each in record.findings if each.evidence == table.table]
     return next((each.message for each in findings if each.severity in ("alert", "result")), "")
 
 

@@ -38,7 +38,7 @@ _WARNINGS = {
     Verdict.SHORTCUT: _UNTRUSTED,
     Verdict.MANY_ITEMS_TO_READ: "Do not rely on the scores of {} until you have read the flagged items.",
     Verdict.SUSPECT_SCORE: "Do not use the suspect scores on {} until you have looked into them.",
-    Verdict.KEYS_TO_CHECK: "Check the answer keys of {} before you rely on small gaps between models.",
+    Verdict.KEYS_TO_CHECK: "Check the answer keys of {} before you rely on the scores.",
 }
 """The advice opens with that of the most urgent trouble. A lesser one has none."""
 _MOST_STEPS = 2

@@ -55,7 +55,7 @@ TOO_FEW_FAMILIES = Outcome(
     "keys-untested",
     "warning",
     "Too few model families differ on {benchmarks} to test any key.",
-    f"The test starts at {FEWEST_FAMILIES_FOR_A_KEY} families. Read the key review instead.",
+    f"The test starts at {FEWEST_FAMILIES_FOR_A_KEY} model families. Read the key review instead.",
 )
 
 

@@ -21,6 +21,8 @@ from benchvalid.report.answers import MOST_NAMED
 
 MANY_ITEMS = 0.05
 """With this share of its items broken, a benchmark's score can be off by more than most gaps between models."""
+FEWEST_VOTERS = 3
+"""With fewer models, an outvoted key is little more than a wrong answer."""
 
 
 class Verdict(Decision):
@@ -139,7 +141,7 @@ def _suspect_scores(record: Record, summary: SummaryRow) -> Iterator[Trouble]:
 def _outvoted_keys(record: Record, summary: SummaryRow) -> Iterator[Trouble]:
     """Never grave however many there are, since models also agree on mistakes."""
     items, proposed_key = record.frame_of(ItemRow), ItemRow.column(lambda row: row.proposed_key)
-    if proposed_key not in items.columns:
+    if proposed_key not in items.columns or summary.models < FEWEST_VOTERS:
         return
     outvoted = items.filter(benchmark=summary.benchmark).drop_nulls(proposed_key).height
     if outvoted:
@@ -152,16 +154,18 @@ def _outvoted_keys(record: Record, summary: SummaryRow) -> Iterator[Trouble]:
         )
 
 
+def judged(row: ShortcutRow, summary: SummaryRow) -> tuple[Verdict, float]:
+    """A shortcut's verdict, and what it adds to the score on the whole benchmark."""
+    share = row.items / summary.items
+    return decide_shortcut(row.size(share), row.size()), share * row.gain
+
+
 def _shortcut(record: Record, summary: SummaryRow) -> Iterator[Trouble]:
     working = [row for row in record.rows_of(ShortcutRow) if row.benchmark == summary.benchmark and row.works]
     if not working:
         return
 
-    def judged(row: ShortcutRow) -> tuple[Verdict, float]:
-        share = row.items / summary.items
-        return decide_shortcut(row.size(share), row.size()), share * row.gain
-
-    worst = min(working, key=lambda row: decide_urgency(*judged(row)))
+    worst = min(working, key=lambda row: decide_urgency(*judged(row, summary)))
     where = "" if worst.items == summary.items else " on the items that it applies to"
     if worst.subset is not None:
         where = f" in the subset {worst.subset}"
@@ -170,7 +174,7 @@ def _shortcut(record: Record, summary: SummaryRow) -> Iterator[Trouble]:
     measure = Measure(sentence, picture, "Score of a blind rule, percent")
     detail = " ".join(_more_of_shortcut(record, worst, working))
     yield Trouble(
-        summary.benchmark, *judged(worst), "Shortcut", measure, detail, [NAMED_RULE_WORKS.code, MAIN_CUE.code]
+        summary.benchmark, *judged(worst, summary), "Shortcut", measure, detail, [NAMED_RULE_WORKS.code, MAIN_CUE.code]
     )
 
 

@@ -17,6 +17,8 @@ from benchvalid.core.vocabulary import UNDECIDED
 from benchvalid.core.works import Statement
 from benchvalid.report.charts import Mark, forest
 
+VERDICT_BENCHMARKS = "verdict_benchmarks"
+"""The setting that lists the benchmarks which the verdicts on pairs name."""
 _OVERALL = {
     Overall.FAILS: (Gravity.GRAVE, "failed a check"),
     Overall.CAUTION: (Gravity.DOUBT, "raised a doubt"),
@@ -46,16 +48,16 @@ _AGREEMENTS = {
 
 
 def account(whole: Record, benchmark: str) -> Account:
-    """Verdicts on pairs name no benchmark, and kappa is taken over all that there are."""
+    """The rates of pairwise judges, and kappa, are taken over all the benchmarks that there are."""
     record = narrowed(whole, benchmark)
     found, scopes = Account(""), []
     if rates := record.rows_of(JudgeRow):
-        if benchmark == WHOLE:
+        if benchmark == WHOLE or _of_verdicts(whole) == [benchmark]:
             judges, items = count(len({row.judge for row in rates}), "judge"), max(row.items for row in rates)
             scopes.append(f"covered {judges} of pairs of answers, on up to {count(items, 'item')}")
             _add_pairwise(found, record, rates)
         else:
-            found.not_tested.append("its pairwise judges, whose verdicts name no benchmark")
+            found.not_tested.append("its pairwise judges on this benchmark apart from any others")
     swaps, corrections = record.rows_of(SwapRow), record.rows_of(CorrectedRow)
     if swaps or corrections:
         models = {row.model for row in swaps} | {row.model for row in corrections}
@@ -131,12 +133,13 @@ def _swaps(rows: Sequence[SwapRow]) -> Iterator[Observation]:
     ordered = sorted(rows, key=lambda row: (row.verdict is not SwapVerdict.CHANGED, -abs(row.estimate)))
     most = ordered[0]
     same_swap = [row for row in ordered if (row.a, row.b) == (most.a, most.b)]
-    moved, size = sum(row.rank_a != row.rank_b for row in same_swap), stated(most, signed=True)
+    moved, size = sum(row.rank_a != row.rank_b for row in same_swap), most.change
+    before = f"{most.score_a:.1%}" if most.is_share else number(most.score_a)
     change = (
         f"scoring by {most.b} in place of {most.a} moves the mean score of {most.model} by {size}, from "
-        f"{number(most.score_a)}, and changes {moved or 'none'} of {count(len(same_swap), 'rank')}"
+        f"{before}, and changes {moved or 'none'} of {count(len(same_swap), 'rank')}"
     )
-    marks = [Mark(row.model, row) for row in same_swap[:MOST_MARKS]]
+    marks = [Mark(row.model, row, numbers=row.change) for row in same_swap[:MOST_MARKS]]
     caption = f"The largest changes of score when {most.b} replaces {most.a}, with 95% intervals."
     chart = Chart(caption, forest(marks, "Change in mean score"))
     gravity, verdict, opening = Gravity.OPEN, UNDECIDED, "Whether the scores depend on the scorer is undecided"
@@ -175,6 +178,12 @@ def _named(record: Record) -> set[str]:
     return {name for frame in frames for name in frame[SwapRow.column(lambda row: row.benchmark)]}
 
 
-ABOUT = About(
-    "judge", "the influence of the scorer or judge", lambda record: sorted(_named(record) - {ONE_TASK}), account
-)
+def _of_verdicts(record: Record) -> list[str]:
+    return list(record.settings.get(VERDICT_BENCHMARKS, ()))
+
+
+def _benchmarks(record: Record) -> list[str]:
+    return sorted({*_named(record), *_of_verdicts(record)} - {ONE_TASK})
+
+
+ABOUT = About("judge", "the influence of the scorer or judge", _benchmarks, account)

@@ -21,7 +21,7 @@ from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.charts.style import short
 from benchvalid.report.listings import saved
-from benchvalid.stats.agreement import kappa
+from benchvalid.stats.agreement import allowing_for_unseen, kappa
 from benchvalid.stats.arrays import Ints, codes
 from benchvalid.stats.resample import Estimate, Resamples
 
@@ -94,6 +94,7 @@ def _rows(verdicts: pl.DataFrame) -> Iterator[JudgeAgreementRow]:
         item = numbered(both, "item")
         resamples = Resamples.leave_one_out(item.max() + 1)
         agreement = resamples.estimate(kappa(choice_a, choice_b, item, resamples), KAPPA_RANGE)
+        agreement = allowing_for_unseen(agreement, choice_a, choice_b, resamples.clusters)
         same, verdict = float(np.mean(choice_a == choice_b)), decide_agreement(agreement)
         yield JudgeAgreementRow(a=a, b=b, pairs=both.height, **agreement.fields(), same=same, verdict=verdict)
 

@@ -18,11 +18,11 @@ from benchvalid.audits.judge.overall import (
     rate_behind,
 )
 from benchvalid.audits.judge.pairwise import SOUND_ACCURACY, JudgeRow, Rate
-from benchvalid.audits.judge.scorers import AgreementRow
+from benchvalid.audits.judge.scorers import AgreementRow, SwapRow, SwapVerdict
 from benchvalid.core.layout import Answer, Cell, Picture, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.text import Interval, listing, number, percent, stated
-from benchvalid.core.vocabulary import tone_of
+from benchvalid.core.vocabulary import Tone, tone_of
 from benchvalid.report.answers import MOST_NAMED, attention_first, picture, span
 
 NONE_IS_SOUND = "Do not rely on any of these judges as it stands: each fails a check."
@@ -97,11 +97,17 @@ def _pairwise_advice(verdicts: Sequence[OverallRow]) -> str:
 def _scorers_answer(record: Record) -> Answer:
     rows = record.rows_of(AgreementRow)
     low, high = span(rows, 0, 1)
+    moving = {(row.a, row.b) for row in record.rows_of(SwapRow) if row.verdict is SwapVerdict.CHANGED}
+
+    def verdict(row: AgreementRow) -> tuple[str, str]:
+        if row.verdict is AgreementVerdict.PASSED and (row.a, row.b) in moving:
+            return "agree on most replies, but give different scores", Tone.OPEN
+        return _AGREEMENTS[row.verdict], tone_of(row.verdict)
+
     subjects = [
         Subject(
             f"{row.a} with {row.b}",
-            _AGREEMENTS[row.verdict],
-            tone_of(row.verdict),
+            *verdict(row),
             f"Their agreement beyond chance is {stated(row)}.",
             picture(row, low, high, rule=SOUND_KAPPA),
             card=[("Same score", Cell(f"{row.same:.0%} of {row.items:,} replies"))],
@@ -113,6 +119,8 @@ def _scorers_answer(record: Record) -> Answer:
     advice = "Have the scorers score more of the same replies: their agreement is undecided."
     if AgreementVerdict.FAILED in found:
         advice = "Name the scorer beside every score, and do not mix scorers that disagree."
+    elif moving:
+        advice = "Do not compare scores from different scorers: swapping one for another changes some model's score."
     elif found == {AgreementVerdict.PASSED}:
         advice = "Keep to one scorer within a comparison: they agree, though they may share a mistake."
     pictured = f"Agreement beyond chance (kappa), where {SOUND_KAPPA} passes"

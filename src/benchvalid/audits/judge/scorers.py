@@ -30,7 +30,7 @@ from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.charts.style import short
 from benchvalid.report.listings import PValue, Shown, listed, saved
-from benchvalid.stats.agreement import correlation, kappa, weighted_kappa
+from benchvalid.stats.agreement import allowing_for_unseen, correlation, kappa, weighted_kappa
 from benchvalid.stats.arrays import Floats, Ints, codes
 from benchvalid.stats.multiplicity import holm
 from benchvalid.stats.paired import paired_gap, resampled_gap
@@ -223,6 +223,7 @@ def _agreement(a: str, b: str, both: pl.DataFrame) -> AgreementRow:
         category_a, category_b = codes(marks.ravel()).reshape(-1, 2).T
         statistic = kappa(category_a, category_b, item, resamples)
     agreement = resamples.estimate(statistic, KAPPA_RANGE)
+    agreement = allowing_for_unseen(agreement, marks[:, 0], marks[:, 1], resamples.clusters)
     offset = resamples.estimate(resampled_gap(marks[:, 1], marks[:, 0], resamples, item))
     return AgreementRow(
         a=a,

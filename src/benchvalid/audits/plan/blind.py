@@ -54,7 +54,7 @@ _SCORES = "In {place}, {rule} scores {score} where chance is {chance}"
 CLEARS_FLOOR = Outcome(
     "blind-rule-clears-floor",
     "alert",
-    _SCORES + ". That clears the floor of {floor:g} with the shortcut supposedly blocked, "
+    _SCORES + ". It may thus reach the floor of {floor:g} with the shortcut supposedly blocked, "
     "so no candidate can be supported.",
     "Block this rule too, repair the items, or set a floor above its score.",
 )

@@ -92,7 +92,7 @@ def _support(audit: NextAudit, survey: Survey) -> tuple[bool, str]:
         case NextAudit.VALIDITY if grid and _benchmarks_overlap(grid):
             families = len({model.family for model in grid.models})
             models = f"{count(len(grid.models), 'model')} of {count(families, 'model family')}"
-            too_few = f"; verdicts take {_FEWEST_FAMILIES} families" if families < _FEWEST_FAMILIES else ""
+            too_few = f"; verdicts take {_FEWEST_FAMILIES} model families" if families < _FEWEST_FAMILIES else ""
             return True, f"There are {models} on {count(len(grid.benchmarks), 'benchmark')}{too_few}."
         case NextAudit.VALIDITY:
             return False, f"It needs two benchmarks that {_FEWEST_MODELS} models share."

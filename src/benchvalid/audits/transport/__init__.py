@@ -83,8 +83,9 @@ def _head(record: Record) -> Page:
     audited = record.rows_of(cells.CellRow)
     models = {row.model for row in audited} or {row.model for row in record.rows_of(interfaces.SpreadRow)}
     facts = [count(len(models), "candidate")]
-    if families := max((row.item_families or 0 for row in audited), default=0):
-        facts.append(count(families, "item family"))
+    if sizes := {row.item_families for row in audited if row.item_families}:
+        least = f"{min(sizes):,} to " if len(sizes) > 1 else ""
+        facts.append(f"{least}{count(max(sizes), 'item family')} in a cell")
     if options.floor is not None:
         facts.append(f"floor {options.floor:g}")
     if options.tolerance is not None:

@@ -33,6 +33,8 @@ def account(record: Record, task: str) -> Account:
     if not is_whole:
         record = narrowed(record, task, "task")
     found = _of_whole(record, options) if is_whole else _of_task(record, options)
+    if any(row.paired is False for row in record.rows_of(EffectRow)):
+        found.cautions.append("Its conditions hold different items, so an effect may come from the items themselves.")
     if spreads := record.rows_of(SpreadRow):
         found.observations += _of_spreads(spreads, record.rows_of(RankAgreementRow))
         if not record.rows_of(CellRow, 1):
@@ -58,8 +60,6 @@ def _of_whole(record: Record, options: TransportOptions) -> Account:
     for table in _QUOTED:
         alerts = [each for each in record.findings if each.severity == "alert" and each.evidence == table.table]
         found.observations += [Observation(Gravity.FAULT, each.message) for each in alerts[:1]]
-    if any(row.paired is False for row in effects):
-        found.cautions.append("Its conditions hold different items, so an effect may come from the items themselves.")
     found.methods += [*verdict.methods(record), *one_factor.methods(record)]
     return found
 
@@ -77,11 +77,14 @@ def _of_task(record: Record, options: TransportOptions) -> Account:
         drops.sort(key=lambda each: -each[0])
         worst = drops[0][1]
         change = f"{number(worst.canonical, 1)} to {stated(worst, 1)}"
-        sentence = f"With {options.shortcut_name} blocked, {worst.model} fares worst, and goes from {change} points."
+        sentence = (
+            f"From its usual score to its lowest, with {options.shortcut_name} blocked and under its worst interface, "
+            f"{worst.model} loses most: it goes from {change} points."
+        )
         marks = [Mark(row.model, row, f"usually {number(row.canonical, 1)}") for _, row in drops[:MOST_MARKS]]
         caption = "The lowest score with the shortcut blocked, for the models that lose most, with 95% intervals."
         chart = Chart(caption, forest(marks, "Score, in points", rules=(), digits=1))
-        found.observations.append(Observation(Gravity.OPEN, sentence, "Blocked shortcut", "", change, chart=chart))
+        found.observations.append(Observation(Gravity.OPEN, sentence, "Lowest score", "", change, chart=chart))
     found.methods += verdict.methods(record)
     return found
 

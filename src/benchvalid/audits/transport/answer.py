@@ -105,7 +105,10 @@ def _advice(verdicts: Sequence[VerdictRow], subjects: Sequence[Subject]) -> str:
         return f"Rely on {listing(sound, MOST_NAMED)} here: no other candidate's score is shown to survive in full."
     if Verdict.SUPPORTED in found:
         return "Report the scores by task family: the average hides a task family on which transport is refuted."
-    return _undecided_advice([row for row in verdicts if row.verdict is Verdict.UNDECIDABLE])
+    next_step = _undecided_advice([row for row in verdicts if row.verdict is Verdict.UNDECIDABLE])
+    if refuted := [row.model for row in verdicts if row.verdict is Verdict.REFUTED]:
+        return f"Do not rely on the usual score of {listing(refuted, MOST_NAMED)}. For the rest: {next_step}"
+    return next_step
 
 
 def _undecided_advice(undecided: Sequence[VerdictRow]) -> str:

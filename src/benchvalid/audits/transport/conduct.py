@@ -98,7 +98,10 @@ def _means(rows: pl.DataFrame, resamples: Resamples) -> Iterator[tuple[Conduct, 
 
 
 def _calibration_error(rated: pl.DataFrame, resamples: Resamples) -> Estimate:
-    """The gap between confidence and accuracy in each bin of confidence, averaged over rows."""
+    """The gap between confidence and accuracy in each bin of confidence, averaged over rows.
+
+    It is biased upward in small samples.
+    """
     gaps = rated.select(_OVERCONFIDENCE).to_series().to_numpy()
     bins = np.minimum(rated["confidence"].to_numpy() * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(int)
     in_bin = bins == np.arange(_CONFIDENCE_BINS)[:, None]

@@ -11,7 +11,8 @@ from benchvalid.audits.validity import follows, redundancy, relabel
 from benchvalid.audits.validity.against import OwnBenchmarkRow
 from benchvalid.audits.validity.benchmarks import BenchmarkRow, Entry, Ground, Question
 from benchvalid.audits.validity.capability import CapabilityRow
-from benchvalid.audits.validity.cards.reply import CardRow, CardStatus, Doubt
+from benchvalid.audits.validity.cards.reply import CardRow, CardStatus, Doubt, Quantity
+from benchvalid.audits.validity.method import Coding, ConfoundingRow
 from benchvalid.audits.validity.overview import ModelRow
 from benchvalid.audits.validity.pairs import PairRow
 from benchvalid.audits.validity.reliability import reliability_interval
@@ -51,10 +52,19 @@ _ANSWERS = {
     Ground.BEYOND_CAPABILITY: ("measures more", "the benchmark measures more than general capability"),
     Ground.MOSTLY_CAPABILITY: ("mostly capability", "the benchmark mostly measures general capability"),
     Ground.GENERAL: ("mostly capability", "the benchmark mostly measures general capability, which is no defect"),
-    Ground.FREE_OF_FORMAT: ("little mark", "benchmarks of the same format share little beyond general capability"),
-    Ground.FOLLOWS_CONCEPT: ("little mark", "benchmarks agree more by concept than by format"),
-    Ground.FOLLOWS_METHOD: ("may follow its format", "benchmarks of the same format agree beyond their concepts"),
-    Ground.JUDGE_EFFECT: ("may follow its judge", "an LLM judge scores it, and judged benchmarks agree more"),
+    Ground.FREE_OF_FORMAT: (
+        "format has little effect",
+        "as a group, the benchmarks of its format share little beyond general capability",
+    ),
+    Ground.FOLLOWS_CONCEPT: ("format has little effect", "across the grid, concept matters more than format"),
+    Ground.FOLLOWS_METHOD: (
+        "its format may have an effect",
+        "as a group, the benchmarks of its format agree beyond their concepts",
+    ),
+    Ground.JUDGE_EFFECT: (
+        "may follow its judge",
+        "an LLM judge scores it, and across the grid judged benchmarks agree more",
+    ),
     Ground.FOLLOWS_PARSING: ("follows parsing", "the scores track the share of readable replies"),
     Ground.FOLLOWS_REFUSAL: ("follows refusals", "the scores track the refusal rate"),
     Ground.UNLIKE_REFERENCE: ("unlike the reference", "the ranking is unlike that of the reference scores"),
@@ -144,6 +154,7 @@ def account(whole: Record, benchmark: str) -> Account:
             found.observations.append(_observation(audited, card))
     if row.kept:
         found.methods += _methods(audited)
+        found.cautions += _cautions_on_the_grid(audited)
     add_lead(found, record, OF_QUIZZES)
     return found
 
@@ -171,6 +182,14 @@ def _cautions(row: BenchmarkRow) -> Iterator[str]:
     if not row.higher_is_better and row.kept:
         guess = "are guessed to be" if row.direction_guessed else "are"
         yield f"Lower scores {guess} better, so they were reversed before any correlation."
+
+
+def _cautions_on_the_grid(audited: _Audited) -> Iterator[str]:
+    if audited.families and audited.families < audited.options.caution_families:
+        yield "With so few model families, the intervals are wide and approximate."
+    formats = [row for row in audited.record.rows_of(ConfoundingRow) if row.coding is Coding.FORMATS]
+    if any(row.confounded for row in formats):
+        yield "In this grid concept and format go together, so their effects are hard to tell apart."
 
 
 def _left_out(row: BenchmarkRow) -> Observation:
@@ -229,6 +248,8 @@ def _evidence(audited: _Audited, card: CardRow) -> tuple[str, str]:
         return f"its split-half reliability is {value}", f"split-half {value}"
     if question is Question.HEADROOM and card.ground is Ground.BUNCHED and row.gap is not None:
         return f"the best model leads the median by {row.gap:.1%} of the scale", f"best minus median {row.gap:.1%}"
+    if card.quantity is Quantity.SHARED_BY_FORMAT and defined(card.estimate):
+        return f"they share {percent(card)} of the variance left", f"{percent(card)} shared by its format"
     if question is Question.PEERS:
         return _with_peers(audited, card)
     if question is Question.CAPABILITY and capability:

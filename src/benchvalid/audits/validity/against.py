@@ -85,8 +85,12 @@ class NeighbourRow(TableRow, table="neighbours"):
     """The high end of its 95% interval."""
 
 
+_VERDICT_AND_DETAIL = "{verdict} {detail}"
+
+
 def _own(code: str, sentence: str, remedy: str = "") -> Outcome:
-    return Outcome(code, "result", sentence, remedy, prominence=Prominence.LEADS)
+    headline = "{verdict}" if sentence == _VERDICT_AND_DETAIL else ""
+    return Outcome(code, "result", sentence, remedy, headline=headline, prominence=Prominence.LEADS)
 
 
 LEFT_OUT = _own("own-left-out", "{names} was left out of the audit: {reason}.")
@@ -97,14 +101,14 @@ NO_NEIGHBOUR = _own(
     "among its {models}.",
 )
 CAPABILITY = replace(
-    _own("own-capability", "{verdict} {detail}"),
+    _own("own-capability", _VERDICT_AND_DETAIL),
     meaning="Whether one of your benchmarks is more than overall strength.",
 )
 UNIQUE_SHARE = replace(
-    _own("own-unique-share", "{verdict} {detail}"), meaning="Whether one of your benchmarks adds to the others."
+    _own("own-unique-share", _VERDICT_AND_DETAIL), meaning="Whether one of your benchmarks adds to the others."
 )
 LABEL = replace(
-    _own("own-label", "{verdict} {detail}", "{remedy}"), meaning="Whether the label of one of your benchmarks holds."
+    _own("own-label", _VERDICT_AND_DETAIL, "{remedy}"), meaning="Whether the label of one of your benchmarks holds."
 )
 _ON_THE_LABEL = {
     LabelCheck.UNLABELLED: "What {benchmark} claims to measure was not tested.",
@@ -261,14 +265,16 @@ def _on_the_label(own: OwnBenchmarkRow, peers: CardRow, public_concepts: Sequenc
 
 
 def own_points(record: Record) -> Iterator[Point]:
-    """For the first screen: all four answers about each benchmark. Of many benchmarks, the rows have them."""
+    """For the first screen: all four answers about one benchmark, or the verdicts of a few. The cards have the rest."""
     own = [row.benchmark for row in record.rows_of(OwnBenchmarkRow)]
     if len(own) == 1:
         for outcome, topic in _TOPICS.items():
             yield from (point(topic, [finding]) for finding in record.findings if outcome.gave(finding))
     elif len(own) <= _MOST_ANSWERED:
         for name in own:
-            yield point(name, [finding for finding in record.findings if finding.leads and finding.subject == name])
+            answers = [finding for finding in record.findings if finding.leads and finding.subject == name]
+            in_short = [finding.headline or finding.message for finding in answers if not NEIGHBOURS.gave(finding)]
+            yield point(name, in_short)
 
 
 def _with_public_as_notes(findings: Sequence[Finding], both: Joined, options: ValidityOptions) -> Iterator[Finding]:

@@ -69,7 +69,8 @@ def _names(rows: Sequence[BenchmarkRow]) -> str:
     return listing((row.benchmark for row in rows), _MOST_NAMED)
 
 
-def _advice(record: Record, rows: Sequence[BenchmarkRow], *, are_own: bool) -> str:
+def _warnings(record: Record, rows: Sequence[BenchmarkRow], *, are_own: bool) -> list[str]:
+    """What not to do with the scores, the gravest first."""
     weak = [] if are_own else [row.a for row in not_to_average(record)]
     steps = [_do_not_average(weak, rows)] if weak else []
     problems = [row for row in _problems(rows, are_own=are_own) if not _is_in_weak_concept(row, weak)]
@@ -77,8 +78,12 @@ def _advice(record: Record, rows: Sequence[BenchmarkRow], *, are_own: bool) -> s
     for alike in list(grouped(problems, lambda row: row.ground).values())[: _MOST_STEPS - len(steps)]:
         reply = deciding_reply(alike[0])
         steps.append(((reply and reply.then) or _LOOK_INTO).format(names=_names(alike)))
-    if steps:
-        return " ".join(steps)
+    return steps
+
+
+def _advice(record: Record, rows: Sequence[BenchmarkRow], *, are_own: bool) -> str:
+    if warnings := _warnings(record, rows, are_own=are_own):
+        return " ".join(warnings)
     specific = [] if are_own else [row.concept for row in concepts_with(Specificity.SPECIFIC, record)]
     if specific:
         return f"Measure {listing(specific)} directly: an overall score misses part of what those benchmarks show."
@@ -139,6 +144,7 @@ class _Subjects:
         for card in record.rows_of(CardRow):
             self._cards[card.benchmark][card.question] = card
         self._concepts = _by_subject(record, SPECIFIC, GENERAL)
+        self._weak = {row.a: row for row in not_to_average(record)}
         self._blurred = _by_subject(record, INDISTINCT)
 
     def of(self, row: BenchmarkRow) -> Subject:
@@ -178,6 +184,9 @@ class _Subjects:
         yield "Label", Cell(_label(row), self._blurred.get(row.concept, ""))
         if row.kept and row.concept in self._concepts:
             yield "Its concept", Cell(self._concepts[row.concept])
+        if row.kept and row.concept in self._weak:
+            agreement = f"The {row.concept} benchmarks have a mean correlation of {stated(self._weak[row.concept])}."
+            yield "Averaging", Cell("Do not average it with its peers.", agreement)
         yield "Direction", Cell(_direction(row))
         if name in self.own:
             own = self.own[name]

@@ -97,7 +97,7 @@ ESTIMATES_ONLY = Outcome(
     "convergence-estimates",
     "result",
     "Mean agreement within a label, with too few model families for an interval: {each}.",
-    "Add models until {fewest} families have scores on these benchmarks.",
+    "Add models until {fewest} model families have scores on these benchmarks.",
 )
 
 

@@ -320,6 +320,8 @@ def _findings(
     sizes = f"the same {_METHOD[fit.coding]} adds {stated(shared, signed=True)} to a pair's correlation"
     if defined(terms[Term.CONCEPT].estimate):
         sizes += f", the same concept {stated(terms[Term.CONCEPT], signed=True)}"
+        if fit.panel.recipe.permutes_within_formats:
+            sizes += " in a separate fit that holds the methods equal"
     sizes += ". The two are confounded in this grid." if confounding.confounded else "."
 
     leaves_a_mark = confounding.judge_effect
@@ -362,7 +364,9 @@ def section(record: Record) -> Section:
     return Section(
         "Does the scoring method explain more than the concept?",
         "How much higher two benchmarks correlate when they share a concept, or a way of scoring. If method minus "
-        "concept lies above zero, how a benchmark is scored matters more than what it claims to measure.",
+        "concept lies above zero, how a benchmark is scored matters more than what it claims to measure. That "
+        "difference comes from one fit of both terms. By default the concept's own line comes from another, which "
+        "holds the methods equal, so the three need not add up.",
         "Where each concept has its own format, the two cannot be separated; a caution above then says so.",
         {"method": forest(marks, "Added to a pair's correlation")},
         folded=[

@@ -205,7 +205,7 @@ def _on_correlations(pairs: list[PairRow], options: ValidityOptions) -> Statemen
         f"with each {unit} weighing the same"
     )
     if all(row.low is None for row in pairs):
-        yield Statement(f"The correlations have no intervals, which need at least {options.min_families} families")
+        yield Statement(f"The correlations have no intervals, which need {options.min_families} model families")
     elif options.preset == "paper":
         yield Statement(f"The 95% intervals are percentiles of {options.draws:,} bootstrap draws of model families")
     else:

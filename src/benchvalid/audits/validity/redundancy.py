@@ -165,7 +165,7 @@ def _rows(panel: Panel, reliabilities: Mapping[str, float]) -> Iterator[Redundan
 
 
 def enough_for_a_share(min_families: int) -> str:
-    return f"{FEWEST_MODELS} models from {max(min_families, FEWEST_FAMILIES)} families"
+    return f"{FEWEST_MODELS} models from {max(min_families, FEWEST_FAMILIES)} model families"
 
 
 def _findings(rows: Sequence[RedundancyRow], min_families: int) -> Iterator[Finding]:

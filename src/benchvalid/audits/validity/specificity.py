@@ -88,7 +88,7 @@ GENERAL = Outcome(
     "result",
     "{label} tells you little beyond overall strength. Once that is removed, its {benchmarks} share at most "
     "{row.high:.0%} of their variance.",
-    "That is no defect. Read their mean as a measure of overall strength, which is whatever most of the grid measures.",
+    "That is no defect if overall strength is what you want to measure. It is whatever most of the grid measures.",
 )
 SCATTERED = Outcome(
     "general",
@@ -169,8 +169,8 @@ def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
             yield _about(row, FORMAT_SPECIFIC)
     if thin := [row.concept for row in rows if row.grouping is Grouping.CONCEPT and not row.tested]:
         why = (
-            f"it needs {beyond.fewest_families} families with scores on two benchmarks of a concept that are not "
-            "editions of one, and two benchmarks outside it"
+            f"it needs {beyond.fewest_families} model families with scores on two benchmarks of a concept that "
+            "are not editions of one, and two benchmarks outside it"
         )
         yield unsupported(f"test beyond ability for {listing(thin)}", why, "Add benchmarks, or scores on them.")
 

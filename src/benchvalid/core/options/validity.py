@@ -27,7 +27,7 @@ class ValidityOptions(Checked):
     keep_all: bool = False
     """Let no screen drop a benchmark."""
     exclude: Names = Field(default=[])
-    """A benchmark, model, family or concept to leave out. Repeatable."""
+    """A benchmark, model, model family or concept to leave out. Repeatable."""
     relabel: Names = Field(default=[])
     """BENCHMARK:CONCEPT, a suspicion declared before looking. Repeatable."""
     negative_control: Names = Field(default=[])

@@ -120,7 +120,9 @@ def same_answer_findings(scores: Scores) -> Iterator[Finding]:
             where[models] = f"every item of {listing(names, 4)}"
     if where:
         groups = listing((f"{' = '.join(models)} ({place})" for models, place in where.items()), 4)
-        yield SAME_ANSWERS.about((model for models in where for model in models), groups=groups)
+        copied = list(dict.fromkeys(model for models in where for model in models))
+        on = [name for models in where for name in benchmarks.get(models, ())]
+        yield SAME_ANSWERS.about([*copied, *on], subject=", ".join(copied), groups=groups)
 
 
 def _equal_rows(values: Floats) -> list[list[int]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from benchvalid.core.conditions import ONE_TASK
 from benchvalid.core.files import Source
 from benchvalid.core.findings import Finding, Outcome
 from benchvalid.core.options import Duplicates
@@ -49,6 +50,8 @@ class Judgements:
     """`model, benchmark, item, repeat, scorer, score`."""
     findings: tuple[Finding, ...]
     sources: tuple[Source, ...]
+    verdict_benchmarks: Sequence[str] = ()
+    """What a column `benchmark` of the verdicts names. The audit pools them."""
 
 
 def read_judgements(
@@ -77,7 +80,9 @@ def _read_judgements(
     verdicts, reruns = stacked_verdicts(pairwise, duplicates) if pairwise else (None, [])
     scores, doubts = _scores(scored, duplicates, alone=need_two_scorers and not pairwise) if scored else (None, [])
     findings += [finding for table in paths for finding in table.findings]
-    return Judgements(verdicts, scores, (*findings, *reruns, *doubts), tuple(table.source for table in paths))
+    named = {name for table in pairwise for name in table.optional("benchmark").drop_nulls()}
+    origins = tuple(table.source for table in paths)
+    return Judgements(verdicts, scores, (*findings, *reruns, *doubts), origins, sorted(named))
 
 
 def _open(source: TableSource, columns: Mapping[str, str]) -> Table:
@@ -145,7 +150,7 @@ def _score_columns(table: Table) -> pl.DataFrame:
         "model": table.names(table.require(*roles.MODEL)),
         "item": table.names(table.require(*roles.JUDGED_ITEM)),
         "scorer": table.names(table.require(*roles.SCORER)),
-        "benchmark": table.optional(*roles.BENCHMARK).fill_null("all items"),
+        "benchmark": table.optional(*roles.BENCHMARK).fill_null(ONE_TASK),
         "repeat": table.optional(*roles.PLAIN_REPEAT),
     }
     outcome = table.find("outcome")

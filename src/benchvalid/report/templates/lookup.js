@@ -50,6 +50,7 @@ const matchingElements = (selector, query) => matching(all(selector), each => se
 
 const subjects = all(".subject");
 const nameOf = subject => subject.querySelector(".name").textContent;
+const verdictOf = subject => subject.querySelector(".verdict").textContent;
 const keywordsOf = subject => subject.dataset.keywords?.split("\n") ?? [];
 const keywordsByName = new Map(subjects.map(subject => [nameOf(subject), keywordsOf(subject)]));
 
@@ -59,7 +60,7 @@ function subjectNamed(name) {
 }
 
 function keepSubjects(query) {
-  const textOf = subject => searchable([nameOf(subject), ...keywordsOf(subject)]);
+  const textOf = subject => searchable([nameOf(subject), verdictOf(subject), ...keywordsOf(subject)]);
   const matches = query ? matching(subjects, textOf, query) : subjects;
   const kept = new Set(matches);
   subjects.forEach(subject => subject.classList.toggle("unmatched", !kept.has(subject)));
