@@ -71,7 +71,7 @@ def test_one_family_gets_a_short_list_that_is_not_tested():
     picks = result.tables["picks"]
     assert sorted(picks["benchmark"]) == list("abcde")
     assert picks.select("estimate", "gain", "buys").null_count().row(0) == (5, 5, 5)
-    assert "is not tested: it takes 12 models from 5 families" in said(result, "covering-set")
+    assert "is not tested: it takes 12 models from 5 model families" in said(result, "covering-set")
 
 
 def mixed_units():
