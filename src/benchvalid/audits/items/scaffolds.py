@@ -237,7 +237,8 @@ def _shares(benchmark: Benchmark, pairings: Pairings) -> tuple[list[ScaffoldRow]
     ]
     model, scaffold, rest = (stated(row, 0, scale=100, unit="%") for row in rows)
     outcome = decide_shares(split.balance)
-    return rows, outcome.about(benchmark.name, ScaffoldRow, model=model, scaffold=scaffold, rest=rest)
+    larger = max(rows[:2], key=lambda row: row.estimate)
+    return rows, outcome.about(benchmark.name, larger, model=model, scaffold=scaffold, rest=rest)
 
 
 def _by_model(rows: Sequence[PairingRow]) -> list[list[PairingRow]]:
