@@ -396,6 +396,12 @@ def test_the_pattern_flags_a_median_model_with_half_of_the_answers_and_clears_no
     assert said(result, "leader-inflated")
 
 
+def test_a_pattern_that_shows_nothing_is_given_no_interval(data, tmp_path, without_figures):
+    result = exposure(data / "livecodebench")
+    assert any(row["high"] == 0 for row in rows(result, test="pattern").values())
+    assert "[0.0, 0.0]" not in (result.save(tmp_path) / "report.html").read_text(encoding="utf-8")
+
+
 def test_livecodebench_as_published(data):
     found = rows(exposure(data / "livecodebench"), verdict="inflated")
     assert {"DSCoder-33b-Base", "DSCoder-33b-Ins"} <= set(found)

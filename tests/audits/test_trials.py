@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 import benchvalid
-from benchvalid.stats.trials import all_succeed, any_succeeds, mean_by_family
+from benchvalid.stats.score_interval import share_by_family
+from benchvalid.stats.trials import all_succeed, any_succeeds
 
 
 def test_chances_match_counting_every_subset():
@@ -23,7 +24,7 @@ def test_intervals_cover_when_a_family_shares_its_difficulty(k, truth):
     covered = []
     for _ in range(500):
         passes = rng.binomial(4, rng.uniform(size=30)[families]).astype(float)
-        estimate = mean_by_family(all_succeed(passes, np.full(120, 4.0), k), families, 120 * (4 // k))
+        estimate = share_by_family(all_succeed(passes, np.full(120, 4.0), k), families, 120 * (4 // k))
         covered.append(estimate.low <= truth <= estimate.high)
     assert 0.93 <= np.mean(covered) <= 0.99
 
@@ -38,7 +39,11 @@ def test_trials_need_enough_repeats_and_whole_scores(repeated, score, sizes):
 
 
 def test_tau_bench(data):
-    trials = benchvalid.items(data / "tau-bench").tables["trials"]
+    tables = benchvalid.items(data / "tau-bench").tables
+    trials = tables["trials"]
+    assert trials.select("low", "high").row(0) == pytest.approx(
+        tables["ranks"].select("score_low", "score_high").row(0)
+    )
     assert trials.filter(statistic="pass^k")["estimate"].to_list() == pytest.approx([0.42, 0.273, 0.22, 0.2], abs=5e-4)
     assert trials.filter(statistic="pass@k", k=4)["estimate"].item() == pytest.approx(0.72)
 

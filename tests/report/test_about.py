@@ -73,6 +73,10 @@ def test_counts_and_faults_are_the_benchmarks_own(markdown):
     assert "The score is suspect for 1 of 9 models (m0)" in large
 
 
+def test_exposure_counts_its_items(data, markdown):
+    assert "tested 45 models on 400 items" in markdown([benchvalid.exposure(data / "livecodebench")])
+
+
 def test_kappa_over_two_benchmarks_belongs_to_neither(markdown):
     scores = pl.DataFrame(
         {"model": model, "benchmark": name, "item": item, "scorer": scorer, "score": int(item % step == 0)}

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from benchvalid.stats.arrays import Floats, Ints
-from benchvalid.stats.resample import Estimate
-from benchvalid.stats.score_interval import mean_and_variance
-from benchvalid.stats.shares import korn_graubard
+from benchvalid.stats.arrays import Floats
 
 
 def all_succeed(successes: Floats, trials: Floats, k: int) -> Floats:
@@ -18,11 +15,3 @@ def all_succeed(successes: Floats, trials: Floats, k: int) -> Floats:
 
 def any_succeeds(successes: Floats, trials: Floats, k: int) -> Floats:
     return 1 - all_succeed(trials - successes, trials, k)
-
-
-def mean_by_family(chances: Floats, families: Ints, draws: float) -> Estimate:
-    """The mean over items, with each family as one cluster. `draws` is how many separate sets of k trials there are."""
-    mean, variance, clusters = mean_and_variance(chances, families)
-    if clusters < 2:
-        return Estimate(mean)
-    return korn_graubard(mean, variance, clusters, draws)

@@ -30,7 +30,7 @@ UNKNOWN_SCALE = Outcome(
     "alert",
     "The scale of its score on {task} is unknown, so it cannot be held to the bar of {bar:g} points.",
     "Scan logs that hold item scores, with --metric naming a share such as accuracy, "
-    "or mark the replies with `benchvalid score`.",
+    "or mark the replies with benchvalid score.",
 )
 
 

@@ -110,12 +110,12 @@ class RivalRow(TableRow, table="rivals"):
 
 
 NEXT_TESTS = {
-    Rival.SHORTCUT: "Block the shortcut on matched items, with `benchvalid run`.",
-    Rival.INTERFACE: "Change the interface on matched items, with `benchvalid run`.",
+    Rival.SHORTCUT: "Block the shortcut on matched items, with benchvalid run.",
+    Rival.INTERFACE: "Change the interface on matched items, with benchvalid run.",
     Rival.NOISE: "Add item families, and run each twice.",
-    Rival.JUDGE: "Audit the judge with `benchvalid judge`, against gold verdicts or a second scorer.",
-    Rival.EXPOSURE: "Test a twin or dated items with `benchvalid exposure`, or run the intervention fresh-instances.",
-    Rival.ITEM_DEFECTS: "Run `benchvalid items` on these items, with five or more model families.",
+    Rival.JUDGE: "Audit the judge with benchvalid judge, against gold verdicts or a second scorer.",
+    Rival.EXPOSURE: "Test a twin or dated items with benchvalid exposure, or run the intervention fresh-instances.",
+    Rival.ITEM_DEFECTS: "Run benchvalid items on these items, with five or more model families.",
 }
 _DETAILS = {
     RivalReason.NOT_ASKED: "an acceptance test does not ask",

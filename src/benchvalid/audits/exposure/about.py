@@ -36,7 +36,9 @@ def account(whole: Record, benchmark: str) -> Account:
     used = [_BY[test] for test in Method if test in {row.test for row in rows}]
     if twins:
         used[0] += f" ({listing(twins)})"
-    scope = f"tested {count(len({row.model for row in rows}), 'model')} by {listing(used)}"
+    items = max(row.items or 0 for row in record.rows_of(TestRow))
+    on_items = f" on {count(items, 'item')}," if items else ""
+    scope = f"tested {count(len({row.model for row in rows}), 'model')}{on_items} by {listing(used)}"
     found = Account(scope, not_tested=[*not_tested, "exposure that every model shares, which no such test can show"])
     found.observations.append(_inflation(deciding(rows), record.settings_as(ExposureOptions).margin))
     found.observations += _consequences(record, benchmark)
@@ -57,9 +59,7 @@ def _inflation(rows: Sequence[InflationRow], margin: float) -> Observation:
     cleared, undecided = verdicts[Verdict.NOT_INFLATED], verdicts[Verdict.UNDECIDED]
     rest = f"Inflation is shown to be under {margin:g} points for {cleared or 'none'}"
     rest += f", and is undecided for {undecided:,}." if undecided else "."
-    drawn = [
-        row for row in rows if row.estimate is not None and (row.test.can_clear or row.verdict is Verdict.INFLATED)
-    ]
+    drawn = [row for row in rows if row.estimate is not None and row.shows_a_size]
     marks = [Mark(row.model, row, row.verdict.words, row.verdict.tone) for row in drawn[:MOST_MARKS]]
     caption = f"The {len(marks)} most doubtful of {models}, with 95% intervals. The margin is {margin:g} points."
     chart = Chart(caption, forest(marks, "Inflation, in points", rules=(0, margin), digits=1))

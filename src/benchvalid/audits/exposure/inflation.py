@@ -71,7 +71,7 @@ def reason_for(row: InflationRow) -> str:
 
 
 def section(record: Record) -> Section:
-    rows = deciding(record.rows_of(InflationRow))
+    rows = [row for row in deciding(record.rows_of(InflationRow)) if row.shows_a_size]
     margin = record.settings_as(ExposureOptions).margin
     marks = [
         Mark(row.model, row, f"{row.verdict.words} ({row.test})", row.verdict.tone, row.benchmark)
@@ -95,13 +95,14 @@ def section(record: Record) -> Section:
 
 
 def _columns(row: InflationRow) -> dict[str, Shown]:
+    size = f"at most {number(row.high, 1)}" if row.estimate is None else Interval.of(row)
     return {
         "Model": row.model,
         "Benchmark": row.benchmark,
         "Test": row.test,
         "Twin": row.twin,
         "Cutoff": str(row.cutoff or ""),
-        "Inflation": f"at most {number(row.high, 1)}" if row.estimate is None else Interval.of(row),
+        "Inflation": size if row.shows_a_size else "none shown",
         "p": PValue(row.p),
         "q": PValue(row.q),
         "Verdict": row.verdict,

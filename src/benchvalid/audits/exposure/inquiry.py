@@ -36,6 +36,8 @@ class TestRow(TableRow, table="tests"):
     """How many models it tested."""
     obstacle: str | None
     """Why it could not use what the data hold, with the remedy. Null if it ran, or if they hold nothing for it."""
+    items: int | None = None
+    """How many items of the benchmark have scores. Null if the data hold only its totals."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,8 @@ def run_test(
                     models.add(row.model)
         except UntestableError as error:
             obstacle = str(error)
-        tests.append(TestRow(benchmark=benchmark.name, test=test, models=len(models), obstacle=obstacle))
+        items = len(benchmark.matrix.items) if benchmark.matrix else None
+        tests.append(TestRow(benchmark=benchmark.name, test=test, models=len(models), obstacle=obstacle, items=items))
         # The pattern is tried unasked, so it is no surprise when it cannot run.
         if obstacle and test is not Method.PATTERN:
             yield UNTESTABLE.about(benchmark.name, TestRow, test=test, obstacle=obstacle)

@@ -56,7 +56,7 @@ class InflationRow(TableRow, table="inflation"):
     """The low end of its 95% interval."""
     high: float
     """The high end. It counts every pass as inflation on the items of which nothing is known, and the whole score
-    if the model may have seen the items for comparison too.
+    if the model may have seen the items for comparison too. That of `pattern` bounds only a leak of random items.
     """
     cutoff: date | None = None
     """For `dates`, the last day of the items that count as exposed: as `--models` gives it, or as the scan found it."""
@@ -74,6 +74,11 @@ class InflationRow(TableRow, table="inflation"):
     """For `twin`, the fresh benchmark."""
     twin_score: float | None = None
     """The model's score on it, in the same way."""
+
+    @property
+    def shows_a_size(self) -> bool:
+        """A pattern misses most kinds of exposure, so where it finds none, its interval is no bound on inflation."""
+        return self.test.can_clear or (self.low or 0) > 0
 
 
 def decide(q: float, low: float, high: float, margin: float, *, can_clear: bool) -> Verdict:

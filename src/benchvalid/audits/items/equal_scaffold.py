@@ -200,7 +200,7 @@ def _columns(row: EqualScaffoldRow) -> dict[str, Shown]:
         "Shared scaffolds": row.scaffolds,
         "Score": Interval.of(row),
         "Rank": rank,
-        "Behind the leader": _behind(row),
+        "Behind the leader": _behind(row) if row.behind_high else None,
     }
 
 

@@ -20,7 +20,8 @@ from benchvalid.core.works import Statement, Statements
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.listings import Shown, in_percent, saved
 from benchvalid.stats.arrays import Floats
-from benchvalid.stats.trials import all_succeed, any_succeeds, mean_by_family
+from benchvalid.stats.score_interval import share_by_family
+from benchvalid.stats.trials import all_succeed, any_succeeds
 
 _USUAL_K = (*range(1, 11), 16, 20, 25, 32, 50, 64, 100, 128, 256)
 _FEWEST_WITH_K_TRIALS = 0.8
@@ -134,7 +135,7 @@ def _rows(benchmark: str, matrix: ItemMatrix, position: int) -> Iterator[TrialRo
         for k in _sizes(trials):
             enough = trials >= k
             chances = chance_of(successes[enough], trials[enough], k)
-            estimate = mean_by_family(chances, matrix.families[enough], float((trials // k).sum()))
+            estimate = share_by_family(chances, matrix.families[enough], float((trials // k).sum()))
             yield TrialRow(
                 model=matrix.models[position],
                 benchmark=benchmark,

@@ -102,7 +102,7 @@ def _support(audit: NextAudit, survey: Survey) -> tuple[bool, str]:
         case NextAudit.ITEMS:
             return False, "It needs item rows, or a benchmark's own file of questions and answers."
         case NextAudit.TRANSPORT if audit in survey.arguments:
-            return True, "Choose --floor and --tolerance before you look, and give them to `benchvalid transport`."
+            return True, "Choose --floor and --tolerance before you look, and add them to the command."
         case NextAudit.TRANSPORT:
             return False, "It needs scores under varied conditions, which `benchvalid run` makes."
         case NextAudit.JUDGE if audit in survey.arguments:
