@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from urllib.parse import quote
 
 from benchvalid.core.findings import Finding
@@ -33,33 +34,39 @@ class Card:
 
 def cards_of(subjects: Sequence[Subject], findings: Sequence[Finding]) -> list[Card]:
     parts = [subject.parts or [subject.name] for subject in subjects]
-    spelled = _Names([*(name for names in parts for name in names), *(n for each in findings for n in each.subjects)])
-    named = {finding: {*finding.subjects, *spelled.within(finding.message)} for finding in findings}
-    naming = defaultdict(list)
-    for place, finding in enumerate(findings):
-        for name in named[finding]:
-            naming[name].append(place)
-    rivals: defaultdict[int, set[str]] = defaultdict(set)
-    for names in parts:
-        for position, name in enumerate(names):
-            rivals[position].add(name)
-
+    index = _FindingsByName(findings, parts)
     seen: Counter[str] = Counter()
     cards = []
     for subject, names in zip(subjects, parts, strict=True):
-        candidates = [findings[place] for place in sorted({place for name in names for place in naming[name]})]
-        # What is said of one model on another benchmark does not belong on the card of that model on this one.
-        fitting = [
-            finding
-            for finding in candidates
-            if all(name in named[finding] or rivals[at].isdisjoint(named[finding]) for at, name in enumerate(names))
-        ]
+        fitting = index.fitting(names)
         about = [finding for finding in fitting if not set(names).isdisjoint(finding.subjects)]
         mentions = [finding for finding in fitting if set(names).isdisjoint(finding.subjects)]
         seen[subject.name] += 1
         repeat = f":{seen[subject.name]}" if seen[subject.name] > 1 else ""
         cards.append(Card(subject, f"card-{quote(printable(subject.name), safe='')}{repeat}", about, mentions))
     return cards
+
+
+class _FindingsByName:
+    """`parts` has the names that make up each subject, such as a model and a benchmark."""
+
+    def __init__(self, findings: Sequence[Finding], parts: Sequence[Sequence[str]]) -> None:
+        self._findings = findings
+        spelled = _Names(chain(*parts, *(finding.subjects for finding in findings)))
+        self._names = [{*finding.subjects, *spelled.within(finding.message)} for finding in findings]
+        self._places: defaultdict[str, set[int]] = defaultdict(set)
+        for place, names in enumerate(self._names):
+            for name in names:
+                self._places[name].add(place)
+        self._rivals = [set(in_one_position) for in_one_position in zip_longest(*parts)]
+
+    def fitting(self, names: Sequence[str]) -> list[Finding]:
+        places = sorted(set().union(*(self._places[name] for name in names)))
+        return [self._findings[place] for place in places if self._fits(names, self._names[place])]
+
+    def _fits(self, names: Sequence[str], named: set[str]) -> bool:
+        """What is said of one model on another benchmark does not belong on the card of that model on this one."""
+        return all(name in named or rivals.isdisjoint(named) for name, rivals in zip(names, self._rivals, strict=False))
 
 
 class _Names:

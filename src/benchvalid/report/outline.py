@@ -66,7 +66,7 @@ def outline_of(record: Record, why_no_figures: str = "") -> Outline:
 
 def software_of(records: Sequence[Record]) -> Statement:
     versions = listing(dict.fromkeys(record.versions.get("benchvalid", "") for record in records))
-    seeds = dict.fromkeys(seed for record in records if (seed := record.settings.get("seed")) is not None)
+    seeds = dict.fromkeys(record.settings["seed"] for record in records if record.settings.get("seed") is not None)
     opening = f"The analysis was made with benchvalid {versions}".strip()
     if seeds:
         opening += f", with {'seeds' if len(seeds) > 1 else 'seed'} {listing(seeds)}"

@@ -1,7 +1,7 @@
 """What the tests of exposure say in a section about one benchmark."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from benchvalid.audits.exposure import dates, inflation, pattern, seen, twin
 from benchvalid.audits.exposure.benchmark import ADVANTAGE_BY_TOPIC
@@ -28,29 +28,39 @@ _CAVEATS = (twin.CONFOUNDED, twin.REPHRASED, twin.NO_YARDSTICK)
 def account(whole: Record, benchmark: str) -> Account:
     record = narrowed(whole, benchmark)
     rows = record.rows_of(InflationRow)
-    missing = " or by ".join(_BY[test] for test in Method if test not in {row.test for row in rows})
+    ran = {row.test for row in rows}
+    missing = " or by ".join(_BY[test] for test in Method if test not in ran)
     not_tested = [f"exposure by {missing}"] if missing else []
     if not rows:
         return Account("could run no test on this benchmark", not_tested=not_tested)
     twins = list(dict.fromkeys(row.twin for row in rows if row.twin))
-    used = [_BY[test] for test in Method if test in {row.test for row in rows}]
-    if twins:
-        used[0] += f" ({listing(twins)})"
+    margin = record.settings_as(ExposureOptions).margin
+    return Account(
+        _scope(record, ran, twins),
+        [_inflation(deciding(rows), margin), *_consequences(record, benchmark)],
+        [*not_tested, "exposure that every model shares, which no such test can show"],
+        list(_cautions(whole, benchmark, twins)),
+        [each for module in (twin, dates, seen, pattern, inflation) for each in module.methods(record)],
+    )
+
+
+def _scope(record: Record, ran: Collection[Method], twins: Sequence[str]) -> str:
+    models = count(len({row.model for row in record.rows_of(InflationRow)}), "model")
     items = max(row.items or 0 for row in record.rows_of(TestRow))
     on_items = f" on {count(items, 'item')}," if items else ""
-    scope = f"tested {count(len({row.model for row in rows}), 'model')}{on_items} by {listing(used)}"
-    found = Account(scope, not_tested=[*not_tested, "exposure that every model shares, which no such test can show"])
-    found.observations.append(_inflation(deciding(rows), record.settings_as(ExposureOptions).margin))
-    found.observations += _consequences(record, benchmark)
-    names = {benchmark, *twins}
+    used = [_BY[test] for test in Method if test in ran]
+    if twins:
+        used[0] += f" ({listing(twins)})"
+    return f"tested {models}{on_items} by {listing(used)}"
+
+
+def _cautions(whole: Record, benchmark: str, twins: Sequence[str]) -> Iterator[str]:
     is_alone = set(_benchmarks(whole)) == {benchmark}
-    for finding in record.findings:
-        is_caveat = any(outcome.gave(finding) for outcome in _CAVEATS) and set(finding.subjects) <= names
+    for finding in whole.findings:
+        is_caveat = any(outcome.gave(finding) for outcome in _CAVEATS) and set(finding.subjects) <= {benchmark, *twins}
         # Its subjects are models, so only a result of one benchmark tells which it is about.
         if is_caveat or (ADVANTAGE_BY_TOPIC.gave(finding) and is_alone):
-            found.cautions.append(finding.message)
-    found.methods += [each for module in (twin, dates, seen, pattern, inflation) for each in module.methods(record)]
-    return found
+            yield finding.message
 
 
 def _inflation(rows: Sequence[InflationRow], margin: float) -> Observation:

@@ -60,14 +60,11 @@ def account(whole: Record, benchmark: str) -> Account:
             found.not_tested.append("its pairwise judges on this benchmark apart from any others")
     swaps, corrections = record.rows_of(SwapRow), record.rows_of(CorrectedRow)
     if swaps or corrections:
-        models = {row.model for row in swaps} | {row.model for row in corrections}
-        names = {name for row in swaps for name in (row.a, row.b)} | {row.scorer for row in corrections}
-        scope = f"covered the replies of {count(len(models), 'model')}, scored by {listing(sorted(names), 4)}"
-        items = max((row.items for row in corrections), default=0)
-        scopes.append(scope + (f", on up to {count(items, 'item')}" if items else ""))
+        scopes.append(_scope_of_scorers(swaps, corrections))
         found.observations += [*_swaps(swaps), *_corrections(corrections)]
-        found.methods += [*corrected.methods(record)][:1] if _usable(corrections) else []
-        if not _usable(corrections):
+        if _usable(corrections):
+            found.methods += [*corrected.methods(record)][:1]
+        else:
             found.not_tested.append("the scores against a random sample of trusted labels")
     if len(_named(whole)) > 1 and record.rows_of(AgreementRow, 1):
         found.not_tested.append("the scorers' kappa on this benchmark apart from the others")
@@ -77,6 +74,14 @@ def account(whole: Record, benchmark: str) -> Account:
         found.methods += scorers.methods(record)
     found.scope = ", and ".join(scopes) or "had no replies that two scorers had scored"
     return found
+
+
+def _scope_of_scorers(swaps: Sequence[SwapRow], corrections: Sequence[CorrectedRow]) -> str:
+    models = {row.model for row in swaps} | {row.model for row in corrections}
+    names = {name for row in swaps for name in (row.a, row.b)} | {row.scorer for row in corrections}
+    scope = f"covered the replies of {count(len(models), 'model')}, scored by {listing(sorted(names), 4)}"
+    items = max((row.items for row in corrections), default=0)
+    return f"{scope}, on up to {count(items, 'item')}" if items else scope
 
 
 def _add_pairwise(found: Account, record: Record, rates: Sequence[JudgeRow]) -> None:

@@ -172,7 +172,8 @@ def _scope(audited: _Audited, others: int) -> str:
         joined = f"{count(own.models, 'model')} from {count(own.families, 'model family')}"
         return f"{scope}, and joined {joined} by name to the public scores of {audited.record.settings['against']}"
     compared = sum(defined(pair.estimate) for _, pair in _pairs(audited))
-    grid = f" in {against}" if (against := audited.record.settings.get("against")) else ""
+    against = audited.record.settings.get("against")
+    grid = f" in {against}" if against else ""
     return f"{scope}, and could compare them with those on {compared:,} of {count(others, 'other benchmark')}{grid}"
 
 
