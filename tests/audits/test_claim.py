@@ -68,6 +68,7 @@ def test_the_examples_from_a_copy(cli, examples, open_page, name, status, level)
         "under the lock",
     )
     assert open_page("o/report.html", 390).inner_text("blockquote") == claim["sentence"]
+    assert ("did not hold up" in claim["sentence"]) == (name == "refuted")
     assert claim["next_test"] in Path("o/claim.md").read_text().replace("\\", "")
     for kind, document in (
         ("packet", read_toml(examples / f"{name}.toml")),

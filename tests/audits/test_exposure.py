@@ -113,6 +113,8 @@ def test_reference_models_show_what_most_models_share(totals):
 def test_a_twin_that_a_model_may_have_seen_too_clears_nobody(totals):
     rephrased = exposure(totals.rename({"GSM1k": "GSM8K rephrased"}), margin=10)
     assert (flagged(rephrased), rows(rephrased, verdict="not-inflated")) == ([LEAKY], {})
+    for result, is_bounded in ((rephrased, False), (exposure(totals, margin=10), True)):
+        assert ("or lower" in said(result, "leader-inflated") + said(result, "ranks-without-inflation")) != is_bounded
     cutoffs = pl.DataFrame({"model": ["model-1", "model-2"], "cutoff": ["2024-12", "2025-01"]})
     years = rows(exposure(totals.rename({"GSM8K": "SMT 2024", "GSM1k": "SMT 2025"}), models=cutoffs, margin=10))
     assert (years["model-1"]["verdict"], years["model-2"]["verdict"]) == ("not-inflated", "undecided")

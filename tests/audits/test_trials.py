@@ -1,3 +1,4 @@
+import json
 from itertools import combinations
 
 import numpy as np
@@ -53,3 +54,10 @@ def test_trials_survive_a_harness_reducer(cases):
     reported_by_inspect = 0.375
     assert tables["ranks"]["score"].item() == pytest.approx(reported_by_inspect)
     assert tables["trials"].filter(statistic="pass^k", k=2)["estimate"].item() == pytest.approx(reported_by_inspect)
+
+
+def test_the_tasks_that_were_never_solved_are_counted(data):
+    trials = pl.DataFrame(json.loads((data / "tau-bench/gpt-4o-airline.json").read_text()), ["task_id", "reward"])
+    unsolved = trials.group_by("task_id").sum().filter(reward=0).height
+    (review,) = (each for each in benchvalid.items(data / "tau-bench").findings if each.code == "task-review")
+    assert f"{unsolved} of 50 tasks were never solved" in review.message

@@ -66,6 +66,7 @@ def test_a_miss_is_worth_reporting_from_five_points():
     [
         (span(0, 0.099), NONE, "redundant", "problem, predicted"),
         (span(0, 0.1), NONE, "undecided", "caution, predicted"),
+        (span(0, 0.199), NONE, "undecided", "caution, predicted"),
         (span(0, 0.2), NONE, "undecided", "unknown, undecided"),
         (span(0.2, 0.5), span(0.99, 1), "undecided", "unknown, undecided"),
         (span(0.21, 0.5), span(0.99, 1), "adds", "good, adds"),
@@ -232,6 +233,8 @@ UNPARSED = {"failed": [Screen.FORMAT_COMPLIANCE]}
         ({"shared_by_format": SMALL}, "good, free of format"),
         ({"shared_by_format": LARGE}, "caution, follows method"),
         ({"shared_by_format": LARGE, "between_scorers": span(0.91, 1)}, "caution, follows method"),
+        ({"shared_by_format": LARGE, "with_its_format": LARGE.estimate / 2}, "caution, follows method"),
+        ({"shared_by_format": LARGE, "with_its_format": LARGE.estimate / 2 - 0.001}, "unknown, undecided"),
         ({"shared_by_format": OPEN}, "unknown, undecided"),
         (FILLING | {"shared_by_other_formats": [OPEN]}, "unknown, no contrast"),
         (FILLING | {"shared_by_other_formats": [OPEN, SMALL]}, "good, free of format"),

@@ -23,7 +23,11 @@ def test_vote_of_model(right, options, vote):
 
 @pytest.mark.parametrize(("rival", "wins"), [(0.301, True), (0.1 + 0.2, False), (0.3, False), (0.299, False)])
 def test_outvotes(rival, wins):
-    assert decide_outvoted(rival, 0.3) is wins
+    assert decide_outvoted(rival, 0.3, voters=3) is wins
+
+
+def test_two_models_outvote_no_key():
+    assert not decide_outvoted(1, 0, voters=2)
 
 
 @pytest.mark.parametrize(("items", "length"), [(3, 50), (500, 50), (501, 51), (5700, 570)])
@@ -37,5 +41,5 @@ def test_keys_were_tested(power, tested):
 
 
 def test_a_rival_answer_must_win_by_more_than_rounding():
-    assert not decide_outvoted(1e-9, 0)
-    assert decide_outvoted(1.01e-9, 0)
+    assert not decide_outvoted(1e-9, 0, voters=3)
+    assert decide_outvoted(1.01e-9, 0, voters=3)

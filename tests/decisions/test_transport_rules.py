@@ -6,11 +6,11 @@ import pytest
 
 from benchvalid.audits.transport import controls
 from benchvalid.audits.transport.controls import ControlStatus, decide_negative, decide_pattern, decide_positive
-from benchvalid.audits.transport.design import SUPPORTING_TAIL, Bounds, Factor
+from benchvalid.audits.transport.design import SUPPORTING_TAIL, Bounds, Factor, Measure
 from benchvalid.audits.transport.effects import EffectStatus, decide_effect, decide_refuting_tail
 from benchvalid.audits.transport.grade import decide_grade
 from benchvalid.audits.transport.interfaces import decide_ranks_hold
-from benchvalid.audits.transport.leader import decide_better, decide_order
+from benchvalid.audits.transport.leader import ComparisonRow, decide_better, decide_order, decide_sturdiest
 from benchvalid.audits.transport.one_factor import FactorVerdict, decide_factor
 from benchvalid.audits.transport.profile import decide_minimum_missed, decide_split
 from benchvalid.audits.transport.questions import decide_rank_stable, decide_repeatable, decide_transports
@@ -392,3 +392,15 @@ def test_the_planned_sample_usually_supports_a_steady_candidate(variants):
     families = families_to_decide(70, 8, variants)
     assert rates(calibration.replicate, 50, 1, (85, 85, 85, 85), 0, families, variants)["supported"] >= 0.8
     assert rates(calibration.replicate, 50, 1, (85, 85, 85, 85), 0, families // 4, variants)["supported"] < 0.8
+
+
+@pytest.mark.parametrize(
+    ("winners", "expected"), [(("b", None, "b"), "b"), (("b", "a", None), None), ((None, None, None), None)]
+)
+def test_the_best_lowest_score_beats_every_other(winners, expected):
+    rows = [
+        ComparisonRow(a=a, b=b, measure=measure, estimate=0, better=better, reversed=False, order="not reversed")
+        for (a, b), winner in zip(("ab", "ac", "bc"), winners, strict=True)
+        for measure, better in ((Measure.CANONICAL, a), (Measure.FLOOR, winner))
+    ]
+    assert decide_sturdiest(rows) == expected

@@ -125,3 +125,15 @@ def test_replies_under_other_names(tmp_path):
         "columns-taken",
         "named-after-file",
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("quiz.csv", "model,q1,q2,q3\na,1,0,1\nb,0,,1\n"),
+        ("quiz.jsonl", '{"subject_id": "a", "responses": {"q1": 0.5, "q2": 0}}\n'),
+    ],
+)
+def test_items_are_not_taken_for_prompts(read, name, text):
+    with pytest.raises(InputError, match=f"{name}: holds scores on single items.*benchvalid items"):
+        read(text, name)

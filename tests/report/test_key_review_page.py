@@ -17,7 +17,7 @@ def rows_of(benchmark, key, rival, other_keys):
     return [
         {"model": model, "benchmark": benchmark, "id": item, "gold": target, "answer": answer}
         | {"score": int(answer == target)}
-        for model in ("m", "n")
+        for model in ("m", "n", "o")
         for item, target, answer in items
     ]
 

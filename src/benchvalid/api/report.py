@@ -123,8 +123,10 @@ class Report:
             yield f"The data of the {audit}{files} name no benchmark, and are taken to be those of {self.about}."
         if not given.record.intact:
             yield f"The saved result of the {audit} was changed after it was written."
-        if any(each.doubts_input and name in (WHOLE, *each.subjects) for each in given.record.findings):
-            yield f"The {audit} warned that some of the scores were probably recorded or read wrongly."
+        doubts = [each for each in given.record.findings if each.doubts_input and name in (WHOLE, *each.subjects)]
+        if doubts:
+            warnings = "this warning" if len(doubts) == 1 else f"{len(doubts):,} warnings"
+            yield f"The {audit} gave {warnings} about its input{', first' * (len(doubts) > 1)}: {doubts[0].message}"
 
 
 @dataclass(frozen=True)

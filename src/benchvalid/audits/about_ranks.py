@@ -25,7 +25,7 @@ def add_lead(account: Account, record: Record, nouns: Nouns) -> None:
     gravity, verdict, sentence = Gravity.SOUND, "clear", f"First place is clear: {lead}."
     if close:
         gravity, verdict = Gravity.OPEN, UNDECIDED
-        sentence = f"First place is undecided, with {count(len(close), nouns.model)} within noise of it: {lead}"
+        sentence = f"First place is undecided, with {count(len(close), nouns.model)} not shown to be behind: {lead}"
         sentence += ", which is not enough for a leader picked by its score." if (rival.behind_low or 0) > 0 else "."
     marks = [
         Mark(row.model, Interval(row.score, row.score_low, row.score_high), numbers=row.score_in_words)

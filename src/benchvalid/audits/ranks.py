@@ -107,6 +107,13 @@ class RankRow(TableRow, table="ranks"):
         gap = Interval(self.behind, self.behind_low, self.behind_high)
         return stated(gap, 1, scale=100, unit=" points") if self.is_share else stated(gap)
 
+    @property
+    def standing_in_words(self) -> str:
+        """'Within noise' would contradict an interval above zero, which is not corrected as the standing is."""
+        if self.standing is Standing.WITHIN_NOISE and (self.behind_low or 0) > 0:
+            return "not shown to be behind, after correction"
+        return self.standing.words if self.standing else ""
+
 
 LEAD_WITHIN_NOISE = Outcome(
     "lead-within-noise",
@@ -381,7 +388,7 @@ def rank_section(record: Record, nouns: Nouns = OF_QUIZZES) -> Section:
         "Every rank", rows, lambda row: _columns(row, digits), footer=footer, flagged=lambda row: row.estimate <= lines
     )
     how_to_read = f"The leading {model}s' ranks, with 95% intervals from drawing the {item} families again."
-    how_to_read += " A standing allows for picking the leader by its score, so a gap above zero can be within noise."
+    how_to_read += " A standing allows for picking the leader by its score, and the interval of a gap does not."
     if figures:
         how_to_read += f" Their scores follow. Two scores can overlap while the gap on the same {item}s is clear."
     return Section(
@@ -422,7 +429,7 @@ def _behind_cell(row: RankRow) -> Cell | None:
 
 
 def _mark(row: RankRow) -> Mark:
-    return Mark(row.model, row, row.standing.words if row.standing else "", tone_of(row.standing), row.benchmark)
+    return Mark(row.model, row, row.standing_in_words, tone_of(row.standing), row.benchmark)
 
 
 def _columns(row: RankRow, rank_digits: int) -> dict[str, Shown]:
@@ -432,7 +439,7 @@ def _columns(row: RankRow, rank_digits: int) -> dict[str, Shown]:
         "Score": _score_cell(row),
         "Rank": Cell(stated(row, rank_digits), numeric=True),
         "Behind the leader": _behind_cell(row),
-        "Standing": row.standing,
+        "Standing": Cell(row.standing_in_words, tone=tone_of(row.standing)),
     }
 
 

@@ -16,12 +16,12 @@ def attention_first(subjects: Iterable[Subject]) -> list[Subject]:
 
 
 def picture(
-    value: Estimated | None, low: float, high: float, *, digits: int = 2, rule: float | None = None
+    value: Estimated | None, low: float, high: float, *, digits: int = 2, rule: float | None = None, unit: str = ""
 ) -> Picture | None:
     """None where there is no estimate to draw."""
     if value is None or not defined(value.estimate):
         return None
-    return Picture(Interval.of(value), low, high, digits, rule)
+    return Picture(Interval.of(value), low, high, digits, rule, unit=unit)
 
 
 def span(values: Iterable[Estimated], *also: float) -> tuple[float, float]:

@@ -26,6 +26,13 @@ class Rung(Decision):
 
 
 _STEPS_BEHIND_STABILITY = (Step.CONSTRUCT, Step.INTERVENTIONS, Step.SCORING)
+_FAILURES = {
+    Reason.TRANSPORT_REFUTED: "The score did not hold up under changed conditions.",
+    Reason.TASK_REFUTED: "On at least one task family, the score did not hold up under changed conditions.",
+    Reason.CONTROL_FAILED: "A control did not behave as predicted.",
+    Reason.MINIMUM_FAILED: "It missed a minimum that the protocol sets.",
+    Reason.UNDER_BAR: "It fell short of a bar that the protocol sets.",
+}
 
 
 def decide_acceptance_rung(reasons: Iterable[Reason], *, scored: bool) -> Rung:
@@ -91,6 +98,14 @@ def permitted(case: Case, rung: Rung, reasons: Mapping[Step, Collection[Reason]]
         tasks = listing(case.audited_convergent_tasks, _MOST_TASKS_NAMED)
         sentence += f", and that held across these task families: {tasks}"
     return f"{sentence}."
+
+
+def with_failures(sentence: str, reasons: Iterable[Reason]) -> str:
+    """The score of a refuted claim would mislead without the tests that it failed."""
+    found = set(reasons)
+    if Reason.TRANSPORT_REFUTED in found:
+        found.discard(Reason.TASK_REFUTED)
+    return " ".join([sentence, *(words for reason, words in _FAILURES.items() if reason in found)])
 
 
 def _nothing(case: Case, reasons: Mapping[Step, Collection[Reason]]) -> str:

@@ -24,7 +24,7 @@ from benchvalid.audits.claim.points import (
 from benchvalid.audits.claim.rivals import NEXT_TESTS, Rival, RivalRow, Standing
 from benchvalid.audits.claim.scope import the_claim
 from benchvalid.audits.claim.scoring import the_scoring
-from benchvalid.audits.claim.sentence import Rung, permitted, rung_of
+from benchvalid.audits.claim.sentence import Rung, permitted, rung_of, with_failures
 from benchvalid.audits.claim.tasks import the_tasks
 from benchvalid.audits.claim.wording import WordingRow
 from benchvalid.audits.transport.controls import ControlRow
@@ -180,11 +180,14 @@ def _claim_row(case: Case, points: Points, its_rivals: Sequence[RivalRow], attem
     ruled_out = [row.rival for row in its_rivals if row.status is Standing.RULED_OUT]
     remaining = [rival for rival in Rival if rival not in ruled_out]
     floor = _floor(case)
+    sentence = permitted(case, rung, reasons, caveats(reasons[Step.INFERENCE], attempts))
+    if verdict is Verdict.REFUTED and rung is not Rung.NONE:
+        sentence = with_failures(sentence, (point.reason for point in by_urgency))
     return ClaimRow(
         model=case.name,
         verdict=verdict,
         level=rung,
-        sentence=permitted(case, rung, reasons, caveats(reasons[Step.INFERENCE], attempts)),
+        sentence=sentence,
         why=_why(objection, points) if objection else "",
         ruled_out=listing(ruled_out),
         remaining=listing(remaining),

@@ -79,7 +79,10 @@ def _answer(
         for row in left_out
         if row.item is None and row.reason is not Omission.CANDIDATE_ONLY
     ]
-    subjects += [_subject(row, reach) for row in leading if row not in stopped]
+    others = sorted(
+        (row for row in leading if row not in stopped), key=lambda row: row.verdict is not GapVerdict.UNDECIDED
+    )
+    subjects += [_subject(row, reach) for row in others]
     return Answer(advice, "benchmark", subjects, "Candidate minus baseline, in points", unknown, exit_status)
 
 
@@ -91,7 +94,7 @@ def _subject(row: GapRow, reach: float) -> Subject:
     picture = None
     if row.in_points and row.estimate is not None:
         cut_off = 0.0 - row.better.sign * row.margin if row.better else 0.0
-        picture = Picture(Interval.of(row), -reach, reach, row.digits, cut_off)
+        picture = Picture(Interval.of(row), -reach, reach, row.digits, cut_off, unit=" points")
     card = []
     if row.parent:
         card.append(("Part of", Cell(row.parent)))

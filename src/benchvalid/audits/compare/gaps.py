@@ -17,6 +17,7 @@ from benchvalid.core.record import Record
 from benchvalid.core.tables import Evidence, Header, TableRow, grouped
 from benchvalid.core.text import Estimated, Interval, count, defined, listing, number, stated
 from benchvalid.core.works import Statement, Statements
+from benchvalid.report.answers import MOST_NAMED
 from benchvalid.report.charts import Mark, forest
 from benchvalid.report.listings import MOST_ROWS, Shown, in_full, listed, saved
 
@@ -132,7 +133,7 @@ UNDECIDED = Outcome(
     "Undecided on {share}: {gaps}.",
     "That does not show that they are equal. Four times the items would detect about half the gap.{give_a_margin}",
     effect=Effect.BLOCKS_IF_STRICT,
-    headline="a drop is not ruled out on {share}",
+    headline="a drop is not ruled out on {share} ({first})",
 )
 LOWER_IS_BETTER = Outcome(
     "lower-is-better", "info", "Lower is better on {names}, so a positive gap there is a change for the worse."
@@ -231,7 +232,8 @@ def _worse(benchmarks: Sequence[GapRow], parts: Sequence[GapRow], comparison: Co
 def _about(outcome: Outcome, chosen: Sequence[GapRow], among: Sequence[GapRow], **facts: str) -> Finding:
     share = f"{len(chosen):,} of {counted(among)}"
     gaps = listing(map(_with_its_gap, chosen), _MOST_STATED)
-    return outcome.about((row.benchmark for row in chosen), chosen[0], share=share, gaps=gaps, **facts)
+    names = [row.benchmark for row in chosen]
+    return outcome.about(names, chosen[0], share=share, gaps=gaps, first=listing(names, MOST_NAMED), **facts)
 
 
 def counted(rows: Sequence[GapRow]) -> str:

@@ -46,7 +46,7 @@ def answer(record: Record) -> Answer:
 
 def _subject(row: InflationRow, tests: Sequence[InflationRow], scale: tuple[float, float], margin: float) -> Subject:
     card = [(each.test.capitalize(), Cell(each.verdict.words, reason_for(each), each.verdict.tone)) for each in tests]
-    drawn = picture(row if row.shows_a_size else None, *scale, digits=1, rule=margin)
+    drawn = picture(row if row.shows_a_size else None, *scale, digits=1, rule=margin, unit=" points")
     reason = reason_for(row)
     if row.test.can_clear and (row.low or 0) > 0:
         reason += _DESPITE_THE_INTERVAL.get(row.verdict, "")

@@ -7,6 +7,7 @@ import numpy as np
 from benchvalid.audits.exposure.benchmark import Benchmark
 from benchvalid.audits.exposure.inquiry import Inquiry
 from benchvalid.audits.exposure.rows import InflationRow, Verdict, deciding
+from benchvalid.audits.exposure.twin import REPHRASED
 from benchvalid.core.check import Check
 from benchvalid.core.findings import Finding, Outcome, Prominence
 from benchvalid.core.layout import Cell, Section
@@ -49,7 +50,7 @@ NEW_LEADER = Outcome(
     "leader-inflated",
     "alert",
     "With the inflation taken out, {new} leads {names}, and {old.model} falls from first to rank "
-    "{old.adjusted_rank:g}.{doubt}",
+    "{old.adjusted_rank:g}{or_lower}.{doubt}",
     "Do not cite this ranking without a test on fresh items.",
     meaning="The leader of a benchmark changes when the inflation is taken out.",
     prominence=Prominence.ALWAYS,
@@ -58,7 +59,7 @@ SAME_LEADER = Outcome(
     "ranks-without-inflation",
     "result",
     "With the inflation taken out, {names} keeps its leader, and {fallen.model} goes from rank {fallen.rank:g} to "
-    "{fallen.adjusted_rank:g}.{doubt}",
+    "{fallen.adjusted_rank:g}{or_lower}.{doubt}",
     meaning="The largest fall in rank when the inflation is taken out, where the leader stays.",
     prominence=Prominence.ASKED,
 )
@@ -66,20 +67,24 @@ SAME_LEADER = Outcome(
 
 def run(inquiry: Inquiry, evidence: Evidence) -> Iterator[Finding]:
     rows = []
+    rephrased = {name for finding in evidence.findings if REPHRASED.gave(finding) for name in finding.subjects}
     for name, tested in grouped(deciding(evidence.rows_of(InflationRow)), lambda row: row.benchmark).items():
         ranking = _ranking(inquiry.benchmarks[name], {row.model: row for row in tested})
         rows += ranking
         if flagged := [row for row in ranking if row.verdict is Verdict.INFLATED]:
             leaders = [row.model for row in ranking if row.adjusted_rank == ranking[0].adjusted_rank]
             first = min(row.rank for row in ranking)
+            # A rephrased twin shows only a part of the inflation.
+            or_lower = {row.model: " or lower" if row.twin in rephrased else "" for row in tested}
             doubt = ""
             if suspects := [row.model for row in flagged if row.model in leaders]:
                 doubt = f" That lead is in doubt, since {listing(suspects, 3)} may be inflated by more than was found."
             if fallen := [row for row in flagged if row.rank == first and row.model not in leaders]:
-                yield NEW_LEADER.about(name, fallen[0], new=listing(leaders, 3), old=fallen[0], doubt=doubt)
+                old, new = fallen[0], listing(leaders, 3)
+                yield NEW_LEADER.about(name, old, new=new, old=old, or_lower=or_lower[old.model], doubt=doubt)
             else:
                 furthest = max(flagged, key=lambda row: row.adjusted_rank - row.rank)
-                yield SAME_LEADER.about(name, furthest, fallen=furthest, doubt=doubt)
+                yield SAME_LEADER.about(name, furthest, fallen=furthest, or_lower=or_lower[furthest.model], doubt=doubt)
     evidence.put(RankingRow, rows)
 
 

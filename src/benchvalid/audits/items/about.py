@@ -136,7 +136,7 @@ def _keys(record: Record, summary: SummaryRow) -> Iterator[Observation]:
     column = ItemRow.column(lambda row: row.proposed_key)
     items = record.frame_of(ItemRow)
     outvoted = items[column].count() if column in items.columns else 0
-    if outvoted and summary.models >= troubles.FEWEST_VOTERS:
+    if outvoted:
         share = f"{outvoted:,} of {count(summary.items, 'item')}"
         sentence = (
             f"The models' weighted vote prefers another answer to the key on {share}. "

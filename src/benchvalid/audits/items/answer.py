@@ -1,6 +1,7 @@
 """The item audit's answer: each benchmark's most pressing trouble, and what to do first."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from benchvalid.audits.items import task_answer
 from benchvalid.audits.items.flags import SummaryRow
@@ -13,6 +14,7 @@ from benchvalid.audits.items.troubles import (
     decide_without_trouble,
     troubles_of,
 )
+from benchvalid.core.labels import GuessedBenchmarkRow
 from benchvalid.core.layout import Answer, Cell, Point, Subject
 from benchvalid.core.record import Record
 from benchvalid.core.tables import grouped
@@ -64,13 +66,15 @@ def answer(record: Record) -> Answer:
         for name in dict.fromkeys([*troubles_on, *summaries])
     ]
     subjects += [each.subject(has_points=is_alone) for each in of_agents]
+    labels = {row.benchmark: [*filter(None, (row.concept, row.format))] for row in record.rows_of(GuessedBenchmarkRow)}
+    subjects = [replace(each, keywords=labels.get(each.name, ())) for each in subjects]
     measures = [own[0].measure for own in troubles_on.values()] + [each.measure for each in of_agents if each.measure]
     pictured = {measure.name for measure in measures}
     return Answer(
         _advice(troubles, of_agents, of_quizzes=bool(summaries), has_points=is_alone and bool(points)),
         "benchmark",
         attention_first(subjects),
-        "The percentage that the row states" if len(pictured) > 1 else "".join(pictured),
+        "Size of the main trouble" if len(pictured) > 1 else "".join(pictured),
         [*_unknown(list(summaries.values()), record.rows_of(ShortcutRow)), *task_answer.unknown(of_agents)],
         points=points,
     )

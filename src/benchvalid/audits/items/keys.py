@@ -43,7 +43,8 @@ SUSPECT_KEY = Outcome(
 )
 SUSPECT_KEY_WITHOUT_ANSWERS = replace(
     SUSPECT_KEY,
-    remedy="Check those keys. To score the models on corrected ones, give their answers in an 'answer' column too.",
+    remedy="Read those items, and check how each is marked. "
+    "If they have keys, an 'answer' column lets --keys score the models on corrected ones.",
 )
 LACKS_POWER = Outcome(
     "keys-untested",

@@ -13,7 +13,7 @@ LEADER = Outcome(
     "result",
     "On {names}, {standing}.",
     headline="{standing}.",
-    meaning="The best agent's score, and how many others are within noise of it.",
+    meaning="The best agent's score, and how many others are not shown to be behind it.",
 )
 
 
@@ -33,7 +33,7 @@ def _standing(leader: str, score: str, others: Sequence[RankRow]) -> str:
     close = [row.model for row in others if row.standing is Standing.WITHIN_NOISE]
     if close:
         rivals = f"{close[0]} is" if len(close) == 1 else f"{len(close):,} other agents are"
-        return f"{leader} comes first with {score}, but {rivals} within noise of it"
+        return f"{leader} comes first with {score}, but {rivals} not shown to be behind it"
     if all(row.standing is Standing.BEHIND for row in others):
         return f"{leader} leads with {score}, clear of every other agent"
     return f"{leader} comes first with {score}, but too few tasks are shared to test its lead"

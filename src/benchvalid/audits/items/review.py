@@ -15,6 +15,7 @@ from benchvalid.audits.items.flags import ItemRow, SummaryRow
 from benchvalid.audits.items.suite import Benchmark, Suite
 from benchvalid.audits.items.texts import shortened
 from benchvalid.audits.items.votes import (
+    FEWEST_VOTERS,
     ReviewBasis,
     Votes,
     basis_of,
@@ -59,7 +60,7 @@ class ReviewRow(TableRow, table="review"):
     key: str | None
     """Its key now, if that is known."""
     proposed_key: str | None
-    """The rival, if it has more of the vote than the key."""
+    """The rival, if it has more of the vote than the key, and three or more models took the item."""
     rival: str | None
     """The other answer with most of the vote. Null without recorded answers."""
     key_vote: float | None
@@ -99,7 +100,7 @@ KEYS_OUTVOTED = Outcome(
 NO_KEY_OUTVOTED = Outcome(
     "key-review",
     "info",
-    "The models' vote prefers no other answer to any key of {names}. Read these first: {items}.",
+    "No key of {names} is outvoted, which takes {fewest} models on an item. Read these first: {items}.",
     _FILL_IN,
 )
 REVIEW_BY_SCORES = Outcome(
@@ -127,9 +128,10 @@ def run(suite: Suite, evidence: Evidence) -> Iterator[Finding]:
         if listed[0].basis is ReviewBasis.SCORES:
             without_answers.append(benchmark.name)
             continue
-        first = listing((row.item for row in listed[:3]), 3)
+        first = [row for row in listed if row.proposed_key is not None] or listed
         outcome = KEYS_OUTVOTED if outvoted else NO_KEY_OUTVOTED
-        yield outcome.about(benchmark.name, listed[0], amount=count(outvoted, "item"), items=first, file=file)
+        amount, items = count(outvoted, "item"), listing((row.item for row in first[:3]), 3)
+        yield outcome.about(benchmark.name, first[0], amount=amount, items=items, file=file, fewest=FEWEST_VOTERS)
     if without_answers:
         yield REVIEW_BY_SCORES.about(without_answers, ReviewRow, benchmarks=listing(without_answers))
     evidence.put(ReviewRow, rows)
@@ -165,7 +167,8 @@ def _review(benchmark: Benchmark) -> tuple[list[ReviewRow], int]:
 
 
 def _proposed_key(benchmark: Benchmark, position: int, votes: Votes | None) -> str | None:
-    if votes is None or not decide_outvoted(votes.for_rival[position], votes.for_key[position]):
+    voters = int(benchmark.models_per_item[position])
+    if votes is None or not decide_outvoted(votes.for_rival[position], votes.for_key[position], voters):
         return None
     return _as_shown(benchmark, benchmark.matrix.items[position], votes.rival[position])
 

@@ -48,9 +48,9 @@ WEAK_TESTS = "Scores cannot reveal tests that are too weak, since such a task on
 READ_FIRST = Outcome(
     "task-review",
     "result",
-    "Read these tasks of {names} {when}: {tasks}.",
+    "Read these tasks of {names} {when}: {tasks}.{unsolved}",
     f"tables/review.csv has every task in order, with its reasons. {WEAK_TESTS}",
-    headline="Read these tasks {when}: {tasks}.",
+    headline="Read these tasks {when}: {tasks}.{unsolved}",
 )
 
 
@@ -94,6 +94,8 @@ class _Signs:
         self.merit_of_best = np.where(np.isnan(of_best), mean_of_defined(merit), of_best)
         self.errored = np.nan_to_num(benchmark.tally.errored)
         self.flaky = _flaky(benchmark)
+        never_scored = benchmark.tally.finished.any(0) & ~benchmark.tally.totals.any(0)
+        self.is_unsolved = np.asarray(never_scored & benchmark.scale.higher_is_better)
         top = 1 if benchmark.is_right_or_wrong else np.nanmax(merit)
         self.fell_short = (merit < top).any(0) | (self.errored > 0)
 
@@ -134,7 +136,7 @@ class _Signs:
         trials = int(benchmark.tally.finished[:, position].sum())
         if not trials:
             return
-        if benchmark.scale.higher_is_better and not benchmark.tally.totals[:, position].any():
+        if self.is_unsolved[position]:
             yield f"nobody solves it in {count(trials, 'trial')}"
             return
         if gain := decide_gain_of_stronger(self.correlation[position]):
@@ -211,7 +213,12 @@ def _finding(benchmark: Benchmark, signs: _Signs, order: list[int]) -> Iterator[
         names = [benchmark.matrix.items[position] for position in first]
         names[0] += f" ({signs.reasons(first[0])[0]})"
         when = "first" if unflagged == order else "next"
-        finding = READ_FIRST.about(benchmark.name, ReviewRow, tasks=listing(names), when=when)
+        unsolved = ""
+        if amount := int(signs.is_unsolved.sum()):
+            unsolved = (
+                f" In all, {amount:,} of {count(len(order), 'task')} {'was' if amount == 1 else 'were'} never solved."
+            )
+        finding = READ_FIRST.about(benchmark.name, ReviewRow, tasks=listing(names), when=when, unsolved=unsolved)
         yield at_item(finding, benchmark.matrix.items[first[0]])
 
 

@@ -21,8 +21,6 @@ from benchvalid.report.answers import MOST_NAMED
 
 MANY_ITEMS = 0.05
 """With this share of its items broken, a benchmark's score can be off by more than most gaps between models."""
-FEWEST_VOTERS = 3
-"""With fewer models, an outvoted key is little more than a wrong answer."""
 
 
 class Verdict(Decision):
@@ -77,7 +75,7 @@ class Measure:
         percent = 100 * part / whole
         digits = max(1, -math.floor(math.log10(percent)))
         amount = f"{part:,} of {count(whole, noun)} ({number(percent, digits)}%)"
-        return cls(sentence.format(amount), Picture(Interval(percent), 0, 100, digits), name)
+        return cls(sentence.format(amount), Picture(Interval(percent), 0, 100, digits, unit="%"), name)
 
 
 @dataclass(frozen=True)
@@ -141,7 +139,7 @@ def _suspect_scores(record: Record, summary: SummaryRow) -> Iterator[Trouble]:
 def _outvoted_keys(record: Record, summary: SummaryRow) -> Iterator[Trouble]:
     """Never grave however many there are, since models also agree on mistakes."""
     items, proposed_key = record.frame_of(ItemRow), ItemRow.column(lambda row: row.proposed_key)
-    if proposed_key not in items.columns or summary.models < FEWEST_VOTERS:
+    if proposed_key not in items.columns:
         return
     outvoted = items.filter(benchmark=summary.benchmark).drop_nulls(proposed_key).height
     if outvoted:
@@ -170,7 +168,7 @@ def _shortcut(record: Record, summary: SummaryRow) -> Iterator[Trouble]:
     if worst.subset is not None:
         where = f" in the subset {worst.subset}"
     sentence = f"A blind rule ({worst.rule}) scores {worst.estimate:.0%}{where}, where chance is {worst.chance:.0%}."
-    picture = Picture(Interval.of(worst, 100), 0, 100, digits=0, rule=round(100 * worst.chance))
+    picture = Picture(Interval.of(worst, 100), 0, 100, digits=0, rule=round(100 * worst.chance), unit="%")
     measure = Measure(sentence, picture, "Score of a blind rule, percent")
     detail = " ".join(_more_of_shortcut(record, worst, working))
     yield Trouble(

@@ -14,6 +14,8 @@ from benchvalid.stats.ranks import places
 
 LEAST_VOTE = 0.05
 """What a model at or below chance still counts for, so that a list can be made from weak models too."""
+FEWEST_VOTERS = 3
+"""With fewer models on an item, an outvoted key is little more than a wrong answer."""
 _ROUNDING = 1e-9
 
 _USUAL_OPTIONS = 4
@@ -58,8 +60,8 @@ def decide_vote(right: float, items: int, options: int) -> float:
     return max(math.log(odds * (options - 1)), LEAST_VOTE)
 
 
-def decide_outvoted(rival_vote: float, key_vote: float) -> bool:
-    return rival_vote > key_vote + _ROUNDING
+def decide_outvoted(rival_vote: float, key_vote: float, voters: int) -> bool:
+    return voters >= FEWEST_VOTERS and rival_vote > key_vote + _ROUNDING
 
 
 def basis_of(benchmark: Benchmark) -> ReviewBasis:

@@ -97,7 +97,8 @@ def _pairwise_advice(verdicts: Sequence[OverallRow]) -> str:
 def _scorers_answer(record: Record) -> Answer:
     rows = record.rows_of(AgreementRow)
     low, high = span(rows, 0, 1)
-    moving = {(row.a, row.b) for row in record.rows_of(SwapRow) if row.verdict is SwapVerdict.CHANGED}
+    changes = [row for row in record.rows_of(SwapRow) if row.verdict is SwapVerdict.CHANGED]
+    moving = {(row.a, row.b) for row in changes}
 
     def verdict(row: AgreementRow) -> tuple[str, str]:
         if row.verdict is AgreementVerdict.PASSED and (row.a, row.b) in moving:
@@ -120,9 +121,12 @@ def _scorers_answer(record: Record) -> Answer:
     if AgreementVerdict.FAILED in found:
         advice = "Name the scorer beside every score, and do not mix scorers that disagree."
     elif moving:
-        advice = "Do not compare scores from different scorers: swapping one for another changes some model's score."
+        advice = "Do not compare scores from different scorers."
     elif found == {AgreementVerdict.PASSED}:
         advice = "Keep to one scorer within a comparison: they agree, though they may share a mistake."
+    if changes:
+        most = max(changes, key=lambda row: abs(row.estimate))
+        advice += f" The largest move is {most.change}, for {most.model} when {most.b} replaces {most.a}."
     pictured = f"Agreement beyond chance (kappa), where {SOUND_KAPPA} passes"
     return Answer(advice, "scorer pair", attention_first(subjects), pictured)
 
@@ -139,7 +143,9 @@ def _corrected_answer(record: Record) -> Answer:
         card = [("The judge's own mean", Cell(number(row.judged))), ("Labelled", Cell(labelled))]
         reason = f"Only {labelled} are labelled."
         if row.estimate is not None:
-            reason = f"With the judge's error taken out, it scores {stated(row)}."
+            reason = (
+                f"With the judge's error taken out, it scores {stated(row)}, where the judge gave {number(row.judged)}."
+            )
         parts = [row.model, row.benchmark, row.scorer]
         subjects.append(Subject(name, verdict, tone, reason, picture(row, low, high), card=card, parts=parts))
     advice = "Report the corrected scores with their intervals, in place of the judge's own means."

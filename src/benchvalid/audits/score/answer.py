@@ -53,7 +53,7 @@ def _subject(name: str, row: OutcomeRow) -> Subject:
     if row.estimate is None:
         return Subject(name, "no score", "bad", f"None of {count(row.replies, 'reply')} could be scored.")
     score = f"{_MEANINGS[row.measures].capitalize()} {stated(row, 1, scale=100, unit='%')}"
-    picture = Picture(Interval.of(row, scale=100), 0, 100, digits=1)
+    picture = Picture(Interval.of(row, scale=100), 0, 100, digits=1, unit="%")
     card = [("Scorer", Cell(row.scorer)), ("A high score means", Cell(row.measures.value))]
     reason = f"{score} of {count(row.replies, 'reply')}"
     if row.without_answer:

@@ -120,30 +120,36 @@ def _effect(
     models = dict.fromkeys(row.model for row in by_size)
     each_model = [next(row for row in by_size if row.model == model) for model in models]
     most, statuses = each_model[0], {row.status for row in simple}
-    beyond = {row.model for row in simple if row.status is EffectStatus.BEYOND}
+    beyond = [row for row in simple if row.status is EffectStatus.BEYOND]
     moves, change = "lowers", Interval.of(most)
     if most.estimate < 0:
         moves, change = "raises", Interval.of(Interval(most.estimate, most.high, most.low), -1)
     size = stated(change, 1, unit=" points")
     sentence = f"{_CHANGES[factor].format(options=options)} {moves} the score of {most.model} by {size}"
+    if most not in simple:
+        sentence += " on average over the conditions"
     if len(each_model) > 1:
         middle = number(median(row.estimate for row in each_model), 1)
-        sentence += f", the largest effect among {len(each_model):,} models, whose median loss is {middle}"
+        sentence += (
+            f". That is the largest effect among {len(each_model):,} models, whose median loss is {middle} points"
+        )
     if beyond:
-        gravity, words = Gravity.GRAVE, f"beyond the tolerance for {len(beyond):,} of {len(each_model):,}"
-        sentence += f"; under some condition, the effect is {words}"
+        affected = f"{len({row.model for row in beyond}):,} of {len(each_model):,}"
+        gravity, words = Gravity.GRAVE, f"beyond the tolerance for {affected}"
+        worst = max(abs(row.estimate) for row in beyond)
+        sentence += f". For {affected}, an effect is beyond the tolerance, and the largest is {number(worst, 1)} points"
     elif statuses == {EffectStatus.WITHIN}:
         gravity, words = Gravity.SOUND, "within the tolerance"
     elif change.low is not None and change.low > 0:
         gravity, words = Gravity.FAULT if change.low >= _LARGE else Gravity.DOUBT, f"{moves} the score"
     else:
         gravity, words = Gravity.OPEN, UNDECIDED
-        sentence += "; whether that matters is undecided"
+        sentence += ". Whether that matters is undecided"
     marks = [Mark(row.model, row) for row in each_model[:MOST_MARKS]]
     caption = f"Points lost to {_UNVARIED[factor]}, for the models that it moves most, with any 95% intervals."
     chart = Chart(caption, forest(marks, "Points lost", digits=1)) if len(marks) > 1 else None
     test = "Blocked shortcut" if factor is Factor.SHORTCUT else "Changed interface"
-    return Observation(gravity, f"{sentence}.", test, words, f"by up to {size}", chart=chart)
+    return Observation(gravity, f"{sentence}.", test, words, f"{size} for {most.model}", chart=chart)
 
 
 def _of_spreads(spreads: Sequence[SpreadRow], agreements: Sequence[RankAgreementRow]) -> Iterator[Observation]:

@@ -71,7 +71,7 @@ def _subject(row: VerdictRow, lowest: EffectRow | None, floor: float | None, ref
         reason = f"It is refuted on {listing(refuted, MOST_NAMED)}."
     if row.verdict is None and lowest:
         verdict, reason = "no verdict without thresholds", f"With the shortcut blocked, it scores {stated(lowest, 1)}."
-    drawing = picture(lowest, 0, 100, digits=1, rule=floor)
+    drawing = picture(lowest, 0, 100, digits=1, rule=floor, unit=" points")
     return Subject(row.model, verdict, tone, reason, drawing, card=_card(row), codes=[REFUTED.code])
 
 
@@ -133,7 +133,7 @@ def _one_factor_answer(record: Record, verdicts: Sequence[VerdictRow]) -> Answer
         reason = "Every effect is within the tolerance." if row.verdict is FactorVerdict.HOLDS else _first_reason(row)
         if overall.verdict is Verdict.REFUTED:
             verdict, tone, reason = "refuted", "bad", _first_reason(overall)
-        drawing = picture(row, low, high, digits=1, rule=tolerance)
+        drawing = picture(row, low, high, digits=1, rule=tolerance, unit=" points")
         subjects.append(Subject(row.model, verdict, tone, reason, drawing, card=_card(overall), codes=[REFUTED.code]))
     return Answer(
         _one_factor_advice(subjects, factor, has_tolerance=tolerance is not None),
@@ -184,4 +184,5 @@ def _spread_subject(row: SpreadRow, *, has_rivals: bool) -> Subject:
     if has_rivals and row.best_rank != row.worst_rank:
         verdict = "changes rank with the interface"
         card.append(("Ranks", Cell(f"{row.best_rank:g} to {row.worst_rank:g}")))
-    return Subject(row.model, verdict, "open", reason, picture(Interval(row.spread), 0, 100, digits=1), card=card)
+    drawing = picture(Interval(row.spread), 0, 100, digits=1, unit=" points")
+    return Subject(row.model, verdict, "open", reason, drawing, card=card)

@@ -1,7 +1,7 @@
 """Is the leaderboard's winner still the one to choose?"""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Annotated, NamedTuple
@@ -88,7 +88,7 @@ LEAD = Outcome(
     "lead",
     "result",
     "The lead of {names} over {second} on the usual score, {size} points, {upshot}. "
-    "With the shortcut blocked, {sturdiest} has the best lowest score.",
+    "With the shortcut blocked, {sturdiest}.",
     meaning="Whether the leader's usual lead is more than item noise, and who does best with the shortcut blocked.",
 )
 
@@ -107,6 +107,14 @@ def decide_order(canonical_gap: float, floor_gap: float, *, floor_gap_shown: boo
     if canonical_gap > ROUNDING and floor_gap < -ROUNDING:
         return Order.REVERSES if floor_gap_shown else Order.MAY_REVERSE
     return Order.NOT_REVERSED
+
+
+def decide_sturdiest(rows: Sequence[ComparisonRow]) -> str | None:
+    """The candidate whose lowest score is shown to be above that of every other."""
+    floors = [row for row in rows if row.measure is Measure.FLOOR]
+    unbeaten = {name for row in floors for name in (row.a, row.b)}
+    unbeaten -= {name for row in floors for name in (row.a, row.b) if name != row.better}
+    return min(unbeaten, default=None)
 
 
 class Gap(NamedTuple):
@@ -132,8 +140,7 @@ def run(lineup: Lineup, evidence: Evidence) -> Iterator[Finding]:
         gaps[a, b] = canonical, _gap(designs[a].blocked, designs[b].blocked)
     yield from compare(gaps, evidence)
     if gaps:
-        sturdiest = max(leaderboard, key=lambda model: round(designs[model].worst.mean, EQUAL_TO_DIGITS))
-        yield _lead_finding(evidence.rows_of(ComparisonRow)[0], sturdiest)
+        yield _lead_finding(evidence.rows_of(ComparisonRow))
 
 
 def compare(gaps: Gaps, evidence: Evidence, *, at_face_value: bool = False) -> Iterator[Finding]:
@@ -174,7 +181,9 @@ def _gap(first: Mapping[str, Sample], second: Mapping[str, Sample]) -> Gap:
     return Gap(size, float(np.minimum(len(first) * weakest, 1)))
 
 
-def _lead_finding(lead: ComparisonRow, sturdiest: str) -> Finding:
+def _lead_finding(rows: Sequence[ComparisonRow]) -> Finding:
+    lead, best = rows[0], decide_sturdiest(rows)
+    sturdiest = f"{best} has the best lowest score" if best else "no candidate's lowest score is shown to be the best"
     upshot = "is within item noise" if lead.better is None else "is more than item noise"
     if defined(lead.p_holm):
         upshot += f" (Holm {p_value(lead.p_holm)})"

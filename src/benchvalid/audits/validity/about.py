@@ -11,10 +11,11 @@ from benchvalid.audits.validity import follows, redundancy, relabel
 from benchvalid.audits.validity.against import OwnBenchmarkRow
 from benchvalid.audits.validity.benchmarks import BenchmarkRow, Entry, Ground, Question
 from benchvalid.audits.validity.capability import CapabilityRow
-from benchvalid.audits.validity.cards.reply import CardRow, CardStatus, Doubt, Quantity
+from benchvalid.audits.validity.cards.reply import CardRow, CardStatus, Doubt, Quantity, digits_of_best
 from benchvalid.audits.validity.method import Coding, ConfoundingRow
 from benchvalid.audits.validity.overview import ModelRow
 from benchvalid.audits.validity.pairs import PairRow
+from benchvalid.audits.validity.points import not_to_average
 from benchvalid.audits.validity.reliability import reliability_interval
 from benchvalid.core import works
 from benchvalid.core.about import MOST_MARKS, About, Account, Chart, Gravity, Observation, narrowed
@@ -38,8 +39,8 @@ _ANSWERS = {
     Ground.RELIABLE: ("reliable", "the ranking is reliable"),
     Ground.NOISY: ("may be noisy", "the ranking may be noisy"),
     Ground.UNRELIABLE: ("mostly noise", "the ranking is mostly noise"),
-    Ground.ROOM: ("has room", "the best score leaves room at the top"),
-    Ground.NEAR_CEILING: ("little room", "the best score leaves little room at the top"),
+    Ground.ROOM: ("has room", "the benchmark has room at the top"),
+    Ground.NEAR_CEILING: ("little room", "the benchmark has little room at the top"),
     Ground.AT_CEILING: ("no room", "several model families score near the best possible"),
     Ground.BUNCHED: ("bunched", "the benchmark hardly separates the better models"),
     Ground.FOLLOWS_LABEL: ("agrees", "the benchmark goes with the other {concept} benchmarks"),
@@ -217,6 +218,8 @@ def _observation(audited: _Audited, card: CardRow) -> Observation:
             verdict, statement = f"{verdict} (not shown)", f"the data suggest, but do not show, that {statement}"
     evidence, size = _evidence(audited, card)
     sentence = f"{statement[0].upper()}{statement[1:]}{evidence and ': '}{evidence}."
+    if card.question is Question.PEERS and audited.row.concept in {row.a for row in not_to_average(audited.record)}:
+        sentence += f" As a set, the {audited.row.concept} benchmarks rank the models too differently to be averaged."
     if card.doubt:
         sentence += f" {_DOUBTS[card.doubt]}"
     chart = _neighbours(audited) if card.question is Question.PEERS else None
@@ -249,6 +252,9 @@ def _evidence(audited: _Audited, card: CardRow) -> tuple[str, str]:
         return f"its split-half reliability is {value}", f"split-half {value}"
     if question is Question.HEADROOM and card.ground is Ground.BUNCHED and row.gap is not None:
         return f"the best model leads the median by {row.gap:.1%} of the scale", f"best minus median {row.gap:.1%}"
+    if card.quantity is Quantity.BEST_SCORE and defined(card.estimate) and defined(card.cut_off):
+        best, end = number(card.estimate, digits_of_best(card.estimate)), f"{card.cut_off:g}"
+        return f"the best model scores {best}, where a perfect score is {end}", f"best {best}, perfect {end}"
     if card.quantity is Quantity.SHARED_BY_FORMAT and defined(card.estimate):
         return f"they share {percent(card)} of the variance left", f"{percent(card)} shared by its format"
     if question is Question.PEERS:

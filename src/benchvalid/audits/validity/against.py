@@ -131,6 +131,7 @@ _ON_THE_SHARE = {
     CardStatus.UNKNOWN: "Whether {name} adds to the other benchmarks is {words}.",
 }
 _TABLE_OF: dict[Quantity | None, type[TableRow]] = {
+    Quantity.WITH_PEERS: BenchmarkRow,
     Quantity.BEYOND_STRENGTH: FollowsRow,
     Quantity.WITH_CAPABILITY: CapabilityRow,
 }
@@ -260,7 +261,7 @@ def _on_the_label(own: OwnBenchmarkRow, peers: CardRow, public_concepts: Sequenc
             "Give --benchmarks a table with the columns benchmark and concept. "
             f"The public grid's concepts are {listing(public_concepts, _MOST_CONCEPTS)}."
         )
-    table = _TABLE_OF.get(peers.quantity, BenchmarkRow)
+    table = _TABLE_OF.get(peers.quantity, CardRow)
     return LABEL.about(own.benchmark, table, verdict=verdict, detail=peers.detail, remedy=remedy)
 
 

@@ -168,7 +168,8 @@ class _Subjects:
         )
 
     def as_point(self, row: BenchmarkRow) -> Point:
-        return Point("To look into", f"{row.benchmark}: {verdict_in_words(row)}. {self._reason(row)}")
+        text = f"{row.benchmark}: {verdict_in_words(row)}. {self._reason(row)}"
+        return Point("To look into", text, evidence=CardRow.table)
 
     def _reason(self, row: BenchmarkRow) -> str:
         if row.entry is Entry.SUB_SCORE:

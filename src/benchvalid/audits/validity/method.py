@@ -318,10 +318,13 @@ def _findings(
             upshot="Read the method effect with care" if confounding.spanning_concepts else "There is no verdict",
         )
     sizes = f"the same {_METHOD[fit.coding]} adds {stated(shared, signed=True)} to a pair's correlation"
-    if defined(terms[Term.CONCEPT].estimate):
-        sizes += f", the same concept {stated(terms[Term.CONCEPT], signed=True)}"
-        if fit.panel.recipe.permutes_within_formats:
-            sizes += " in a separate fit that holds the methods equal"
+    concept = terms[Term.CONCEPT]
+    if defined(concept.estimate) and fit.panel.recipe.permutes_within_formats:
+        # The difference is between the terms of one fit, so the concept's row would not add up to it.
+        in_this_fit = number(or_nan(shared.estimate) - or_nan(difference.estimate), signed=True)
+        sizes += f", the same concept {in_this_fit}, or {stated(concept, signed=True)} with the methods held equal"
+    elif defined(concept.estimate):
+        sizes += f", the same concept {stated(concept, signed=True)}"
     sizes += ". The two are confounded in this grid." if confounding.confounded else "."
 
     leaves_a_mark = confounding.judge_effect

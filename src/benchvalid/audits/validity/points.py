@@ -140,6 +140,9 @@ def _skills(record: Record) -> Iterator[Said]:
         )
     else:
         yield from _quoted(record, specificity.SPECIFIC)
+    disagreeing = {row.a for row in not_to_average(record)}
+    if both := [row.concept for row in rows if row.concept in disagreeing]:
+        yield f"For {listing(both)}, that is too little to make the benchmarks rank the models alike."
     if undecided := concepts_with(Specificity.UNDECIDED, record):
         names = listing((row.concept for row in undecided), _MOST_NAMED)
         yield f"Whether a label means more than overall strength is undecided for {names}."

@@ -47,7 +47,7 @@ _NEEDS = {
     Headline.CAPABILITY_PULL: "a capability concept and two safety concepts",
     Headline.PARENT_MINUS_TARGET: "sub-scores with a parent and a target, one target under two parents",
 }
-_OPENINGS = {True: "It holds that", False: "The data do not show that", None: "It is undecided whether"}
+_OPENINGS = {True: "The data show that", False: "The data do not show that", None: "It is undecided whether"}
 _STATEMENTS = {
     Headline.CONVERGENCE_GAP: "Capability labels converge more than safety labels",
     Headline.WITHIN_MINUS_BETWEEN: "Concepts blur into each other",

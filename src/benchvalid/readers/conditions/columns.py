@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
+import numpy as np
 import polars as pl
 
 from benchvalid.core.conditions import ALTERED, CELLS, FAMILIAR, NUMBERS, TEXTS
@@ -19,6 +20,7 @@ from benchvalid.readers.mappings import RENAME, UnclearRoleError
 from benchvalid.readers.roles import Reason, non_score_reason
 from benchvalid.readers.rows import outcomes
 from benchvalid.readers.scores.headers import Listed, number_columns, with_reasons
+from benchvalid.readers.scores.responses import holds_responses
 from benchvalid.readers.scores.setups import setup_cells
 from benchvalid.readers.scores.wide import read_wide
 from benchvalid.readers.tables import NoTableError, Table
@@ -132,6 +134,8 @@ class ConditionTable:
         self.table = table
         self.unread: list[str] = []
         """Headers that were given no role."""
+        if holds_responses(table):
+            raise self._of_items()
         self._model = table.find(*roles.MODEL)
         self._scaffold = table.find(*roles.SCAFFOLD, *roles.AGENT)
         self._interface = _prompt_column(table) or self._scaffold
@@ -145,6 +149,12 @@ class ConditionTable:
     def _undecided(self, role: str, candidates: Sequence[str]) -> InputError:
         missing = MissingColumnError(self.table, role)
         return UnclearRoleError(self.table, missing.problem, {role: candidates}, RENAME)
+
+    def _of_items(self) -> InputError:
+        return NoTableError(
+            f"{self.table.name}: holds scores on single items, and names no changed condition. Audit it with "
+            "`benchvalid items`, or give a row for each score, with the columns model, item, interface and score."
+        )
 
     def _is_long(self) -> bool:
         """Whether a column names the interface. Otherwise each interface has a column of its own."""
@@ -319,6 +329,8 @@ class ConditionTable:
             self.table.say(NOT_INTERFACES, headers=with_reasons(scores.left_out, _SHOWN))
         wide = pl.DataFrame(scores.values, schema=list(scores.benchmarks), orient="row").fill_nan(None)
         if not wanted:
+            if np.isin(scores.values[~np.isnan(scores.values)], (0, 1)).all():
+                raise self._of_items()
             wide = self._without_rescaled(wide)
         long = wide.with_columns(model=pl.Series(scores.models)).with_row_index("row")
         long = long.unpivot(index=["row", "model"], variable_name="interface", value_name="score").drop_nulls("score")

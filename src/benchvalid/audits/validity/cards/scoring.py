@@ -1,17 +1,21 @@
 """Does the way that it is answered and scored drive its scores?
 
-Formats are judged as a group, so their benchmarks share one answer.
+Formats are judged as a group. A mark that the group shows is held only against the benchmarks that take part in it.
 """
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import NamedTuple
 
-from benchvalid.audits.validity.benchmarks import Ground, Screen
+from benchvalid.audits.validity.benchmarks import BenchmarkRow, Ground, Screen
+from benchvalid.audits.validity.beyond import decide_survives
 from benchvalid.audits.validity.cards.reply import Benchmark, CardStatus, Quantity, Reading, Reply
 from benchvalid.audits.validity.common import estimate_of, or_nan
 from benchvalid.audits.validity.method import JUDGE_EFFECT
 from benchvalid.audits.validity.other_scores import AlternativeRow, Rescoring
+from benchvalid.audits.validity.pairs import PairRow
 from benchvalid.audits.validity.reliability import OutcomeRow, rank_correlation_interval
 from benchvalid.audits.validity.specificity import (
     GENERAL_BELOW,
@@ -21,7 +25,7 @@ from benchvalid.audits.validity.specificity import (
     decide_specificity,
 )
 from benchvalid.core.labels import JUDGE_FORMAT
-from benchvalid.core.text import percent, stated
+from benchvalid.core.text import number, percent, stated
 from benchvalid.stats.resample import Estimate
 
 SCORERS_AGREE_ABOVE = 0.9
@@ -89,6 +93,7 @@ NO_CONTRAST = Reply(
 )
 FILLS_THE_GRID = replace(NO_CONTRAST, sentence="Its format fills the grid, so an effect would pass for ability")
 UNDECIDED = Reply(CardStatus.UNKNOWN, Ground.UNDECIDED, _FOUND, _SECOND_SCORING, shows=Quantity.SHARED_BY_FORMAT)
+MARK_OF_OTHERS = replace(UNDECIDED, sentence=_FOUND + ", but its own mean correlation with them is only {own}")
 
 
 class MethodFacts(NamedTuple):
@@ -101,6 +106,8 @@ class MethodFacts(NamedTuple):
     has_format: bool = True
     shared_by_format: Estimate = Estimate()
     """The share of what ability leaves that the benchmarks of its format have in common."""
+    with_its_format: float = math.nan
+    """Its own mean correlation beyond ability with the benchmarks of its format and of other concepts."""
     format_fills_the_grid: bool = False
     shared_by_other_formats: Sequence[Estimate] = ()
 
@@ -119,6 +126,8 @@ def decide_method(facts: MethodFacts, *, max_tracking: float) -> Reply:
     if facts.judge_effect:
         return FOLLOWS_JUDGE
     by_format = decide_by_share(facts.shared_by_format) if facts.has_format else NO_FORMAT
+    if by_format is FOLLOWS_METHOD and not decide_survives(facts.shared_by_format.estimate, facts.with_its_format):
+        by_format = MARK_OF_OTHERS
     if by_format is not FOLLOWS_METHOD and facts.between_scorers.low > SCORERS_AGREE_ABOVE:
         return SCORERS_AGREE
     if by_format is FREE_OF_FORMAT and facts.format_fills_the_grid:
@@ -150,6 +159,7 @@ def ask(benchmark: Benchmark) -> Reply | None:
         },
         format=row.format,
         share=percent(facts.shared_by_format),
+        own=number(facts.with_its_format),
         with_parse_rate=stated(facts.with_parse_rate),
         between_scorers=stated(facts.between_scorers),
     )
@@ -171,6 +181,15 @@ def _facts(benchmark: Benchmark) -> MethodFacts:
         judge_effect=row.format == JUDGE_FORMAT and bool(audited.alerts(JUDGE_EFFECT)),
         has_format=row.format is not None,
         shared_by_format=estimate_of(own) if own else Estimate(),
+        with_its_format=_with_its_format(benchmark) if own else math.nan,
         format_fills_the_grid=own is not None and 2 * own.benchmarks > len(panel.names),
         shared_by_other_formats=[estimate_of(each) for each in formats if each.concept != row.format],
     )
+
+
+def _with_its_format(benchmark: Benchmark) -> float:
+    row, audited = benchmark.row, benchmark.audited
+    alike = {each.benchmark for each in audited.rows(BenchmarkRow, format=row.format) if each.concept != row.concept}
+    pairs = [*audited.rows(PairRow, a=row.benchmark), *audited.rows(PairRow, b=row.benchmark)]
+    values = [pair.beyond_ability for pair in pairs if {pair.a, pair.b} & alike and pair.beyond_ability is not None]
+    return fmean(values) if values else math.nan
