@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import benchvalid
 
 GUIDE = (Path(__file__).parents[1] / "CONTRIBUTING.md").read_text(encoding="utf-8")
@@ -25,6 +27,7 @@ runpy.run_module("benchvalid.reference", run_name="__main__")
 """
 
 
+@pytest.mark.slow
 def test_a_check_is_one_module_and_its_line_in_the_audit(tmp_path):
     items = shutil.copytree(Path(benchvalid.__file__).parent, tmp_path / "benchvalid") / "audits" / "items"
     (items / "easy.py").write_text(CHECK)

@@ -104,6 +104,7 @@ def test_the_tours_data_are_ours_until_they_are_edited(tour):
         Tour(tour, 0, report=False).check_output()
 
 
+@pytest.mark.slow
 def test_a_misspelt_column_fails_mypy(tmp_path):
     (tmp_path / "use.py").write_text(
         "from benchvalid.core.manifest import ManifestRow\n"

@@ -109,12 +109,14 @@ def refused(tmp_path_factory):
     return refusals(VAST, folder)
 
 
+@pytest.mark.slow
 def test_a_vast_input_is_refused_with_its_limit(refused):
     for name, (_, reason) in VAST.items():
         status, said = refused[name]
         assert (status, name in said, reason in said) == (2, True, True), said
 
 
+@pytest.mark.slow
 def test_the_far_cell_of_the_cases_is_named(cases, tmp_path):
     ((status, said),) = refusals([cases / "sheets" / "far-cell.xlsx"], tmp_path).values()
     assert (status, "XFD1048576" in said) == (2, True)

@@ -406,6 +406,7 @@ def test_only_our_own_files_are_skipped(tmp_path):
     assert "out/result.json" not in names_under(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_scan_is_the_same_in_every_process(tmp_path):
     lighteval(tmp_path)
     # Python's complaint about this text names an object by its address in memory.

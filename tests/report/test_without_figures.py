@@ -31,6 +31,7 @@ def result():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs ulimit -v")
+@pytest.mark.slow
 def test_a_limit_on_memory_costs_only_the_figures(tmp_path, data, open_page):
     program = "import sys; from benchvalid.cli import main; sys.exit(main())"
     limited = ["sh", "-c", 'ulimit -v 6000000; POLARS_MAX_THREADS=2 exec "$@"', "sh", sys.executable, "-c", program]
