@@ -222,6 +222,7 @@ def test_capability(correlation, changes, expected):
 
 SMALL, LARGE, OPEN = span(0.1, 0.24), span(0.051, 0.25), span(0.05, 0.25)
 FILLING = {"shared_by_format": SMALL, "format_fills_the_grid": True}
+MARKED = {"shared_by_format": LARGE, "usual_in_its_format": 0.2}
 UNPARSED = {"failed": [Screen.FORMAT_COMPLIANCE]}
 
 
@@ -233,8 +234,8 @@ UNPARSED = {"failed": [Screen.FORMAT_COMPLIANCE]}
         ({"shared_by_format": SMALL}, "good, free of format"),
         ({"shared_by_format": LARGE}, "caution, follows method"),
         ({"shared_by_format": LARGE, "between_scorers": span(0.91, 1)}, "caution, follows method"),
-        ({"shared_by_format": LARGE, "with_its_format": LARGE.estimate / 2}, "caution, follows method"),
-        ({"shared_by_format": LARGE, "with_its_format": LARGE.estimate / 2 - 0.001}, "unknown, undecided"),
+        (MARKED | {"with_its_format": 0.1}, "caution, follows method"),
+        (MARKED | {"with_its_format": 0.099}, "unknown, mark of others"),
         ({"shared_by_format": OPEN}, "unknown, undecided"),
         (FILLING | {"shared_by_other_formats": [OPEN]}, "unknown, no contrast"),
         (FILLING | {"shared_by_other_formats": [OPEN, SMALL]}, "good, free of format"),

@@ -207,3 +207,14 @@ def test_a_shortcut_in_a_few_items_is_not_that_of_the_benchmark(markdown, tmp_pa
     text = markdown([benchvalid.items(tmp_path / "mixed.jsonl")], "mixed")
     assert "has a shortcut in some items" in text
     assert "on the 40 items to which it applies" in text
+
+
+def test_a_mark_of_its_format_is_held_only_against_those_that_show_it(data, markdown):
+    grid = data / "obsscaling/base_llm_benchmark_eval.csv"
+    result = benchvalid.validity(data / "open-llm-v2/items/ifeval.csv", against=grid)
+    grounds = dict(result.tables["cards"].filter(question="method").select("benchmark", "ground").iter_rows())
+    assert (grounds["ifeval"], grounds["GSM8K"]) == ("mark of others", "follows method")
+    text = markdown([result], "ifeval")
+    assert "but this one shows little of that" in text
+    assert "and what is left is more than noise" in text
+    assert text.count("These results are identical") == 1

@@ -24,7 +24,7 @@ from benchvalid.core.about import WHOLE, About
 from benchvalid.core.check import audit_of
 from benchvalid.core.record import Record
 from benchvalid.core.tables import grouped
-from benchvalid.core.text import listing, name_key, nearest
+from benchvalid.core.text import count, listing, name_key, nearest
 from benchvalid.errors import InputError
 from benchvalid.readers.catalogue import known_benchmark
 from benchvalid.readers.labels.labelling import FAMILIES_GUESSED
@@ -109,7 +109,7 @@ class Report:
                 audit += f" no. {place}"
                 account = replace(account, scope=f"({given.files}) {account.scope}" if given.files else account.scope)
             trusted = list(self._taken_on_trust(given, audit, name))
-            self.cautions += trusted
+            self.cautions += [caution for caution in trusted if caution not in self.cautions]
             # A demo says here that its data are simulated. Against a public grid, the account says what was joined.
             origin = [] if record.settings.get("against") else [record.settings.get("about")]
             if any(map(FAMILIES_GUESSED.gave, record.findings)):
@@ -125,8 +125,9 @@ class Report:
             yield f"The saved result of the {audit} was changed after it was written."
         doubts = [each for each in given.record.findings if each.doubts_input and name in (WHOLE, *each.subjects)]
         if doubts:
-            warnings = "this warning" if len(doubts) == 1 else f"{len(doubts):,} warnings"
-            yield f"The {audit} gave {warnings} about its input{', first' * (len(doubts) > 1)}: {doubts[0].message}"
+            yield f"There is a warning about the input: {doubts[0].message}"
+        if doubts[1:]:
+            yield f"The {audit} gave {count(len(doubts) - 1, 'more warning')} about its input."
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from benchvalid.audits.items import (
     trials,
     troubles,
 )
-from benchvalid.audits.items.flags import ItemRow, SummaryRow, nouns_of
+from benchvalid.audits.items.flags import SummaryRow, nouns_of
 from benchvalid.audits.items.moves import MoveRow, Repair
 from benchvalid.audits.items.shortcuts import ShortcutRow
 from benchvalid.audits.items.shortcuts.search import ShortcutSize, ShortcutVerdict
@@ -133,10 +133,7 @@ def _against_chance(row: ShortcutRow) -> str:
 
 def _keys(record: Record, summary: SummaryRow) -> Iterator[Observation]:
     """Suspect keys are among the faults."""
-    column = ItemRow.column(lambda row: row.proposed_key)
-    items = record.frame_of(ItemRow)
-    outvoted = items[column].count() if column in items.columns else 0
-    if outvoted:
+    if outvoted := troubles.outvoted_keys(record, summary):
         share = f"{outvoted:,} of {count(summary.items, 'item')}"
         sentence = (
             f"The models' weighted vote prefers another answer to the key on {share}. "

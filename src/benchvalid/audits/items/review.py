@@ -100,7 +100,7 @@ KEYS_OUTVOTED = Outcome(
 NO_KEY_OUTVOTED = Outcome(
     "key-review",
     "info",
-    "No key of {names} is outvoted, which takes {fewest} models on an item. Read these first: {items}.",
+    "No key of {names} is outvoted{why}. Read these first: {items}.",
     _FILL_IN,
 )
 REVIEW_BY_SCORES = Outcome(
@@ -131,7 +131,8 @@ def run(suite: Suite, evidence: Evidence) -> Iterator[Finding]:
         first = [row for row in listed if row.proposed_key is not None] or listed
         outcome = KEYS_OUTVOTED if outvoted else NO_KEY_OUTVOTED
         amount, items = count(outvoted, "item"), listing((row.item for row in first[:3]), 3)
-        yield outcome.about(benchmark.name, first[0], amount=amount, items=items, file=file, fewest=FEWEST_VOTERS)
+        why = f", since a vote takes {FEWEST_VOTERS} models" if benchmark.models_per_item.max() < FEWEST_VOTERS else ""
+        yield outcome.about(benchmark.name, first[0], amount=amount, items=items, file=file, why=why)
     if without_answers:
         yield REVIEW_BY_SCORES.about(without_answers, ReviewRow, benchmarks=listing(without_answers))
     evidence.put(ReviewRow, rows)

@@ -13,6 +13,7 @@ from benchvalid.audits.items.shortcuts import NAMED_RULE_WORKS, ShortcutRow
 from benchvalid.audits.items.shortcuts.cues import MAIN_CUE, CueRow
 from benchvalid.audits.items.shortcuts.reader import Cue
 from benchvalid.audits.items.shortcuts.search import Shortcut, ShortcutSize
+from benchvalid.audits.items.votes import FEWEST_VOTERS
 from benchvalid.core.layout import Picture
 from benchvalid.core.record import Record
 from benchvalid.core.text import Interval, count, listing, number
@@ -109,6 +110,15 @@ def broken_items(record: Record, summary: SummaryRow) -> int:
     return record.frame_of(ItemRow).filter(faults.list.len() > 0, benchmark=summary.benchmark).height
 
 
+def outvoted_keys(record: Record, summary: SummaryRow) -> int:
+    """A result of schema 2 proposes keys on the word of a single model too."""
+    items, proposed_key = record.frame_of(ItemRow), ItemRow.column(lambda row: row.proposed_key)
+    if proposed_key not in items.columns:
+        return 0
+    had_a_vote = pl.col(ItemRow.column(lambda row: row.models)) >= FEWEST_VOTERS
+    return items.filter(had_a_vote, benchmark=summary.benchmark)[proposed_key].count()
+
+
 def measure_of_broken(broken: int, summary: SummaryRow, noun: str) -> Measure:
     return Measure.of_share(broken, summary.items, noun, "{} may be broken.", f"Percent of {noun}s that may be broken")
 
@@ -138,11 +148,7 @@ def _suspect_scores(record: Record, summary: SummaryRow) -> Iterator[Trouble]:
 
 def _outvoted_keys(record: Record, summary: SummaryRow) -> Iterator[Trouble]:
     """Never grave however many there are, since models also agree on mistakes."""
-    items, proposed_key = record.frame_of(ItemRow), ItemRow.column(lambda row: row.proposed_key)
-    if proposed_key not in items.columns:
-        return
-    outvoted = items.filter(benchmark=summary.benchmark).drop_nulls(proposed_key).height
-    if outvoted:
+    if outvoted := outvoted_keys(record, summary):
         sentence = "The models' vote prefers another answer to the key on {}."
         measure = Measure.of_share(outvoted, summary.items, "item", sentence, "Percent of keys outvoted")
         detail = "Models also agree on mistakes, so read the key review from the top: the likeliest errors come first."

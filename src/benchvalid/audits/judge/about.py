@@ -118,7 +118,7 @@ def _rate(rate: Rate, rows: Sequence[JudgeRow], judges: int) -> Observation:
     share = stated(worst, 0, scale=100, unit="%")
     if rate is Rate.LONGER and worst.baseline is not None:
         does = "picks the longer answer when that is wrong"
-    who = f"The judge that does worst, {worst.judge}," if judges > 1 else f"The judge {worst.judge}"
+    who = f"The judge that does worst on this check, {worst.judge}," if judges > 1 else f"The judge {worst.judge}"
     sentence = f"{who} {does} {share} of the time"
     if rate in (Rate.LONGER, Rate.SELF_PREFERENCE) and worst.baseline is not None:
         sentence += f", against {worst.baseline:.0%} for other wrong answers"

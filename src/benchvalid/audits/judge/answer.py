@@ -126,7 +126,8 @@ def _scorers_answer(record: Record) -> Answer:
         advice = "Keep to one scorer within a comparison: they agree, though they may share a mistake."
     if changes:
         most = max(changes, key=lambda row: abs(row.estimate))
-        advice += f" The largest move is {most.change}, for {most.model} when {most.b} replaces {most.a}."
+        where = f"for {most.model} on {most.benchmark} when {most.b} replaces {most.a}"
+        advice += f" The largest move is {most.change}, {where}."
     pictured = f"Agreement beyond chance (kappa), where {SOUND_KAPPA} passes"
     return Answer(advice, "scorer pair", attention_first(subjects), pictured)
 

@@ -121,7 +121,7 @@ def _effect(
     each_model = [next(row for row in by_size if row.model == model) for model in models]
     most, statuses = each_model[0], {row.status for row in simple}
     beyond = [row for row in simple if row.status is EffectStatus.BEYOND]
-    moves, change = "lowers", Interval.of(most)
+    moves, change = "lowers" if most.estimate else "changes", Interval.of(most)
     if most.estimate < 0:
         moves, change = "raises", Interval.of(Interval(most.estimate, most.high, most.low), -1)
     size = stated(change, 1, unit=" points")
@@ -130,14 +130,14 @@ def _effect(
         sentence += " on average over the conditions"
     if len(each_model) > 1:
         middle = number(median(row.estimate for row in each_model), 1)
-        sentence += (
-            f". That is the largest effect among {len(each_model):,} models, whose median loss is {middle} points"
-        )
+        sentence += f". That is the most among {len(each_model):,} models, whose median loss is {middle} points"
     if beyond:
         affected = f"{len({row.model for row in beyond}):,} of {len(each_model):,}"
         gravity, words = Gravity.GRAVE, f"beyond the tolerance for {affected}"
-        worst = max(abs(row.estimate) for row in beyond)
-        sentence += f". For {affected}, an effect is beyond the tolerance, and the largest is {number(worst, 1)} points"
+        worst = max(beyond, key=lambda row: abs(row.estimate))
+        sentence += f". In some condition, the effect is {words}"
+        if worst is not most:
+            sentence += f", and reaches {number(abs(worst.estimate), 1)} points for {worst.model}"
     elif statuses == {EffectStatus.WITHIN}:
         gravity, words = Gravity.SOUND, "within the tolerance"
     elif change.low is not None and change.low > 0:

@@ -218,10 +218,10 @@ def _observation(audited: _Audited, card: CardRow) -> Observation:
             verdict, statement = f"{verdict} (not shown)", f"the data suggest, but do not show, that {statement}"
     evidence, size = _evidence(audited, card)
     sentence = f"{statement[0].upper()}{statement[1:]}{evidence and ': '}{evidence}."
-    if card.question is Question.PEERS and audited.row.concept in {row.a for row in not_to_average(audited.record)}:
-        sentence += f" As a set, the {audited.row.concept} benchmarks rank the models too differently to be averaged."
     if card.doubt:
         sentence += f" {_DOUBTS[card.doubt]}"
+    if card.question is Question.PEERS and audited.row.concept in {row.a for row in not_to_average(audited.record)}:
+        sentence += f" As a set, the {audited.row.concept} benchmarks rank the models too differently to be averaged."
     chart = _neighbours(audited) if card.question is Question.PEERS else None
     return Observation(gravity, sentence, test, verdict, size, chart=chart)
 
@@ -254,13 +254,14 @@ def _evidence(audited: _Audited, card: CardRow) -> tuple[str, str]:
         return f"the best model leads the median by {row.gap:.1%} of the scale", f"best minus median {row.gap:.1%}"
     if card.quantity is Quantity.BEST_SCORE and defined(card.estimate) and defined(card.cut_off):
         best, end = number(card.estimate, digits_of_best(card.estimate)), f"{card.cut_off:g}"
-        return f"the best model scores {best}, where a perfect score is {end}", f"best {best}, perfect {end}"
+        clause = f"the best of the {row.models:,} models compared scores {best}, where a perfect score is {end}"
+        return clause, f"best {best}, perfect {end}"
     if card.quantity is Quantity.SHARED_BY_FORMAT and defined(card.estimate):
-        return f"they share {percent(card)} of the variance left", f"{percent(card)} shared by its format"
+        return _with_its_format(card), f"{percent(card)} shared by its format"
     if question is Question.PEERS:
         return _with_peers(audited, card)
     if question is Question.CAPABILITY and capability:
-        return f"its rank correlation with that is {stated(capability)}", f"correlation {stated(capability)}"
+        return _with_capability(audited, card, stated(capability))
     if question is Question.RELIABLE and predicted and defined(predicted.high):
         least = f"at least {1 - predicted.high:.0%}"
         return f"the other benchmarks predict {least} of the variance in scores", f"{least} predicted by others"
@@ -268,6 +269,26 @@ def _evidence(audited: _Audited, card: CardRow) -> tuple[str, str]:
         share = percent(predicted)
         return f"the other benchmarks leave {share} of its variance unpredicted", f"{share} unpredicted"
     return "", ""
+
+
+def _with_its_format(card: CardRow) -> str:
+    """The statement of an undecided answer has not yet spoken of the format's benchmarks."""
+    if card.status is not CardStatus.UNKNOWN:
+        return f"they share {percent(card)} of the variance left"
+    but = ", but this one shows little of that" if card.ground is Ground.MARK_OF_OTHERS else ""
+    return f"the benchmarks of its format share {percent(card)} of the variance that general capability leaves{but}"
+
+
+def _with_capability(audited: _Audited, card: CardRow, value: str) -> tuple[str, str]:
+    """A benchmark can follow capability closely and still measure more, so that answer needs its other reason."""
+    clause, size = f"its rank correlation with that is {value}", f"correlation {value}"
+    if card.ground is not Ground.BEYOND_CAPABILITY or card.status is not CardStatus.GOOD:
+        return clause, size
+    followed = audited.row_in(follows.FollowsRow)
+    if followed and followed.verdict is not follows.Follows.UNDECIDED:
+        rest = f"goes with {followed.follows}, at {stated(followed)}"
+        return f"{clause}, and what is left {rest}", f"{size}; the rest {rest}"
+    return f"{clause}, and what is left is more than noise", size
 
 
 def _with_peers(audited: _Audited, card: CardRow) -> tuple[str, str]:

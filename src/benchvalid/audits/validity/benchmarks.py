@@ -113,6 +113,7 @@ class Ground(StrEnum):
     FREE_OF_FORMAT = "free of format"
     FOLLOWS_CONCEPT = "follows concept"
     FOLLOWS_METHOD = "follows method"
+    MARK_OF_OTHERS = "mark of others"
     JUDGE_EFFECT = "judge effect"
     FOLLOWS_PARSING = "follows parsing"
     FOLLOWS_REFUSAL = "follows refusal"

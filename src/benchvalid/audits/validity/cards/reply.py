@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from benchvalid.audits.validity.capability import CapabilityRow
 from benchvalid.audits.validity.common import decide_narrow, estimate_of, or_nan
 from benchvalid.audits.validity.follows import FollowsRow
 from benchvalid.audits.validity.inquiry import Inquiry
+from benchvalid.audits.validity.pairs import PairRow
 from benchvalid.audits.validity.panel import CORRELATION, Panel
 from benchvalid.audits.validity.redundancy import RedundancyRow
 from benchvalid.audits.validity.reliability import reliability_interval
@@ -24,7 +26,7 @@ from benchvalid.core import vocabulary
 from benchvalid.core.findings import Outcome
 from benchvalid.core.labels import BenchmarkLabel
 from benchvalid.core.layout import Cell, Picture
-from benchvalid.core.tables import Evidence, TableRow, Typed
+from benchvalid.core.tables import Evidence, TableRow, Typed, grouped
 from benchvalid.core.text import Interval
 from benchvalid.core.vocabulary import Decision, Tone
 from benchvalid.report.answers import span
@@ -80,6 +82,7 @@ class Reading(NamedTuple):
 
 
 _NO_READING = Reading()
+_TESTED_BUT_OPEN = (Ground.UNDECIDED, Ground.MAY_BE_NOISE, Ground.MARK_OF_OTHERS)
 _DOUBTS = {
     Doubt.NARROW_RANGE: "its models are so alike that this proves little; " + MORE_SCORES,
     Doubt.FRAGILE: "the alert behind this hangs on one benchmark or a guessed direction",
@@ -124,7 +127,7 @@ class CardRow(TableRow, table="cards"):
 
     def as_cell(self) -> Cell:
         words = self.status.words
-        if self.status is CardStatus.UNKNOWN and (self.doubt or self.ground in (Ground.UNDECIDED, Ground.MAY_BE_NOISE)):
+        if self.status is CardStatus.UNKNOWN and (self.doubt or self.ground in _TESTED_BUT_OPEN):
             words = vocabulary.UNDECIDED
         return Cell(words, self.detail, self.status.tone)
 
@@ -218,6 +221,19 @@ class Audited:
     def alerts(self, outcome: Outcome) -> set[str]:
         """The subjects of this alert. One that hangs on a benchmark or a guess has another code."""
         return {name for finding in self._evidence.findings if outcome.gave(finding) for name in finding.subjects}
+
+    @cached_property
+    def with_their_formats(self) -> dict[str | None, dict[str, float]]:
+        """By format, each benchmark's mean correlation beyond ability with those of its format and other concepts."""
+        rows = {row.benchmark: row for row in self._evidence.rows_of(BenchmarkRow)}
+        values = defaultdict(list)
+        for pair in self._evidence.rows_of(PairRow):
+            a, b = rows[pair.a], rows[pair.b]
+            if pair.beyond_ability is not None and a.format == b.format and a.concept != b.concept:
+                values[pair.a].append(pair.beyond_ability)
+                values[pair.b].append(pair.beyond_ability)
+        by_format = grouped(values, lambda name: rows[name].format)
+        return {format: {name: fmean(values[name]) for name in names} for format, names in by_format.items()}
 
     def benchmarks(self) -> Iterator["Benchmark"]:
         everything = self.inquiry.screening.panel

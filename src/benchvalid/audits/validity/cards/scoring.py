@@ -9,13 +9,12 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from benchvalid.audits.validity.benchmarks import BenchmarkRow, Ground, Screen
+from benchvalid.audits.validity.benchmarks import Ground, Screen
 from benchvalid.audits.validity.beyond import decide_survives
 from benchvalid.audits.validity.cards.reply import Benchmark, CardStatus, Quantity, Reading, Reply
 from benchvalid.audits.validity.common import estimate_of, or_nan
 from benchvalid.audits.validity.method import JUDGE_EFFECT
 from benchvalid.audits.validity.other_scores import AlternativeRow, Rescoring
-from benchvalid.audits.validity.pairs import PairRow
 from benchvalid.audits.validity.reliability import OutcomeRow, rank_correlation_interval
 from benchvalid.audits.validity.specificity import (
     GENERAL_BELOW,
@@ -93,7 +92,11 @@ NO_CONTRAST = Reply(
 )
 FILLS_THE_GRID = replace(NO_CONTRAST, sentence="Its format fills the grid, so an effect would pass for ability")
 UNDECIDED = Reply(CardStatus.UNKNOWN, Ground.UNDECIDED, _FOUND, _SECOND_SCORING, shows=Quantity.SHARED_BY_FORMAT)
-MARK_OF_OTHERS = replace(UNDECIDED, sentence=_FOUND + ", but its own mean correlation with them is only {own}")
+MARK_OF_OTHERS = replace(
+    UNDECIDED,
+    ground=Ground.MARK_OF_OTHERS,
+    sentence=_FOUND + ", but it shows little of that: it correlates {own} with them, where {usual} is usual among them",
+)
 
 
 class MethodFacts(NamedTuple):
@@ -108,6 +111,8 @@ class MethodFacts(NamedTuple):
     """The share of what ability leaves that the benchmarks of its format have in common."""
     with_its_format: float = math.nan
     """Its own mean correlation beyond ability with the benchmarks of its format and of other concepts."""
+    usual_in_its_format: float = math.nan
+    """The mean of that over the format. Pairs are drawn toward 0, so they cannot be held against the share itself."""
     format_fills_the_grid: bool = False
     shared_by_other_formats: Sequence[Estimate] = ()
 
@@ -126,7 +131,7 @@ def decide_method(facts: MethodFacts, *, max_tracking: float) -> Reply:
     if facts.judge_effect:
         return FOLLOWS_JUDGE
     by_format = decide_by_share(facts.shared_by_format) if facts.has_format else NO_FORMAT
-    if by_format is FOLLOWS_METHOD and not decide_survives(facts.shared_by_format.estimate, facts.with_its_format):
+    if by_format is FOLLOWS_METHOD and not decide_survives(facts.usual_in_its_format, facts.with_its_format):
         by_format = MARK_OF_OTHERS
     if by_format is not FOLLOWS_METHOD and facts.between_scorers.low > SCORERS_AGREE_ABOVE:
         return SCORERS_AGREE
@@ -160,6 +165,7 @@ def ask(benchmark: Benchmark) -> Reply | None:
         format=row.format,
         share=percent(facts.shared_by_format),
         own=number(facts.with_its_format),
+        usual=number(facts.usual_in_its_format),
         with_parse_rate=stated(facts.with_parse_rate),
         between_scorers=stated(facts.between_scorers),
     )
@@ -173,6 +179,7 @@ def _facts(benchmark: Benchmark) -> MethodFacts:
     with_parse_rate = or_nan(replies.parse_correlation if replies else None)
     own = benchmark.specificity(Grouping.FORMAT) if row.kept else None
     formats = audited.rows(SpecificityRow, grouping=Grouping.FORMAT)
+    in_format = audited.with_their_formats.get(row.format, {})
     return MethodFacts(
         failed=row.failed_screens,
         with_parse_rate=rank_correlation_interval(with_parse_rate, benchmark.families, panel.options.min_families),
@@ -181,15 +188,8 @@ def _facts(benchmark: Benchmark) -> MethodFacts:
         judge_effect=row.format == JUDGE_FORMAT and bool(audited.alerts(JUDGE_EFFECT)),
         has_format=row.format is not None,
         shared_by_format=estimate_of(own) if own else Estimate(),
-        with_its_format=_with_its_format(benchmark) if own else math.nan,
+        with_its_format=in_format.get(row.benchmark, math.nan),
+        usual_in_its_format=fmean(in_format.values()) if in_format else math.nan,
         format_fills_the_grid=own is not None and 2 * own.benchmarks > len(panel.names),
         shared_by_other_formats=[estimate_of(each) for each in formats if each.concept != row.format],
     )
-
-
-def _with_its_format(benchmark: Benchmark) -> float:
-    row, audited = benchmark.row, benchmark.audited
-    alike = {each.benchmark for each in audited.rows(BenchmarkRow, format=row.format) if each.concept != row.concept}
-    pairs = [*audited.rows(PairRow, a=row.benchmark), *audited.rows(PairRow, b=row.benchmark)]
-    values = [pair.beyond_ability for pair in pairs if {pair.a, pair.b} & alike and pair.beyond_ability is not None]
-    return fmean(values) if values else math.nan
