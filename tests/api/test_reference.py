@@ -74,6 +74,7 @@ def test_the_schema_refuses_a_wrong_row(tour, validator, change):
 
 
 @pytest.mark.parametrize("name", TOUR)
+@pytest.mark.slow
 def test_each_figure_is_foreseen(tour, name):
     result = load(tour / name)
     assert {re.sub(r"\d+$", "#", figure) for figure in result.figures} <= set(audit_of(result.kind).figures)

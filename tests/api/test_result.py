@@ -48,6 +48,7 @@ def test_pandas_frames_read_like_polars_frames(result):
     )
 
 
+@pytest.mark.slow
 def test_figures_are_altair_charts_that_export(result, tmp_path):
     import altair as alt
 

@@ -332,6 +332,7 @@ def test_llmbar(data):
         )
 
 
+@pytest.mark.slow
 def test_the_lab_agrees_with_python(open_page, tmp_path):
     page = open_page(benchvalid.transport(simulated_rows(families=20), **LIMITS).save(tmp_path) / "report.html", 390)
     random = np.random.default_rng(0)

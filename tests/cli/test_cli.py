@@ -93,6 +93,7 @@ def test_names_stay_text_in_the_terminal(cli):
     assert "\x1b" not in done.out
 
 
+@pytest.mark.slow
 def test_demo_is_simulated_and_finds_what_was_planted(cli):
     done = cli("demo", "--no-report")
     assert "Simulated" in done.out

@@ -120,6 +120,7 @@ def test_a_base_model_is_never_joined_to_a_tuned_one_nor_offered_it(served):
 
 
 @pytest.mark.parametrize("as_path", [False, True])
+@pytest.mark.slow
 def test_the_real_file_from_a_folder_or_as_a_path(data, served, as_path):
     path = data / "epoch-2026/eci_benchmarks.csv"
     names = ["claude-opus-4-6", "gpt-4o-2024-08-06", "GPT-5", "meta-llama/Llama-2-70b-hf", "DeepSeek V3 (0324)"]

@@ -147,6 +147,7 @@ def test_a_failed_check_follows_the_export_into_transport(experiment):
     assert "unchanged families" in idle.findings[0].message
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_result(experiment):
     path = experiment(BLOCK, LAYOUT)
     expected, total = benchvalid.run(path, store="whole.sqlite").tables, calls()
@@ -236,6 +237,7 @@ def test_another_database_is_left_alone(experiment):
 
 
 @pytest.mark.parametrize(("backend", "module"), [("local", "torch"), ("inspect", "inspect_ai")])
+@pytest.mark.slow
 def test_a_missing_extra_names_its_install_command(experiment, backend, module):
     Path(experiment(BLOCK, LAYOUT)).write_text(Path("e.toml").read_text().replace('"python"', f'"{backend}"'))
     hide = f"sys.modules['{module}'] = None; " * bool(find_spec(module))

@@ -38,6 +38,7 @@ def test_the_first_screen_says_what_was_found(open_page, demo, width):
     assert len(ids) == len(set(ids))
 
 
+@pytest.mark.slow
 def test_a_heatmap_cell_names_its_pair(open_page, demo):
     section = open_page(demo / "report.html").locator("section", has_text="Each cell is a pair of benchmarks")
     names = json.loads(section.locator("[data-cells]").get_attribute("data-cells"))["names"]
@@ -53,6 +54,7 @@ def test_a_heatmap_cell_names_its_pair(open_page, demo):
     assert section.locator("[data-cells] + output").inner_text() == says(0, 2)
 
 
+@pytest.mark.slow
 def test_names_stay_text(open_page, tmp_path):
     grid = small_grid()
     grid["scores"] = grid["scores"].rename({"bias0": HOSTILE})

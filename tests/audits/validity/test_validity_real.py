@@ -72,6 +72,7 @@ def test_capability_correlations_of_ren_et_al(data):
 @pytest.mark.parametrize(
     "pattern", ["helm-classic/*.tsv", "safetywashing/benchmarks_base_models.csv", "obsscaling/base_llm_post*.csv"]
 )
+@pytest.mark.slow
 def test_public_files_need_no_labels(data, cli, pattern):
     assert cli("validity", *sorted(data.glob(pattern)), "--no-report", "--permutations", 99).status == 0
     benchmarks = benchvalid.load("benchvalid-out/validity").tables["benchmarks"]
