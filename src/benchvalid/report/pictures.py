@@ -25,10 +25,11 @@ def placed(picture: Picture | None) -> Placed | None:
     """None if there is no estimate to draw. A value beyond the range is drawn at its end."""
     if picture is None or not defined(picture.value.estimate):
         return None
+    unit = picture.unit if picture.unit == "%" else ""  # A word would not fit, and the heading has it.
     return Placed(
         Interval(*(_pixel(value, picture) for value in picture.value)),
         _pixel(picture.rule, picture),
-        stated(picture.value, picture.digits, unit=picture.unit),
+        stated(picture.value, picture.digits, unit=unit),
         picture.of,
         _axis(picture),
     )
