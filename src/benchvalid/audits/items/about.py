@@ -1,6 +1,6 @@
 """What the item audit says in a section about one benchmark."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from benchvalid.audits.about_ranks import add_lead
@@ -92,7 +92,6 @@ def _shortcuts(record: Record, summary: SummaryRow) -> Iterator[Observation]:
     if not on_all:
         return
     best = on_all[0]
-    in_subsets = [row for row in rows if row.subset is not None and row.works]
     marks = [Mark(row.shortcut, _above_chance(row), row.verdict.words, row.verdict.tone) for row in on_all[:MOST_MARKS]]
     caption = "How far rules that answer blindly score above chance, with 95% intervals."
     chart = Chart(caption, forest(marks, "Points above chance", digits=0))
@@ -112,15 +111,20 @@ def _shortcuts(record: Record, summary: SummaryRow) -> Iterator[Observation]:
     if best.works:
         sentence += " That does not show that any model takes it."
     yield Observation(gravity, sentence, "Shortcuts", verdict, size, chart=chart)
-    if in_subsets:
-        strongest, tried = in_subsets[0], {row.subset for row in rows} - {None}
-        share = f"{len({row.subset for row in in_subsets}):,} of {count(len(tried), 'subset')}"
-        sentence = f"A shortcut works in {share}: in {strongest.subset}, {strongest.rule} scores "
-        sentence += f"{_against_chance(strongest)}."
-        gravity = Gravity.FAULT if strongest.size() is ShortcutSize.LARGE else Gravity.DOUBT
-        yield Observation(
-            gravity, sentence, "Shortcuts in subsets", f"in {share}", f"best {_against_chance(strongest)}"
-        )
+    yield from _shortcuts_in_subsets(rows)
+
+
+def _shortcuts_in_subsets(rows: Sequence[ShortcutRow]) -> Iterator[Observation]:
+    """`rows` have the strongest first."""
+    working = [row for row in rows if row.subset is not None and row.works]
+    if not working:
+        return
+    strongest, tried = working[0], {row.subset for row in rows} - {None}
+    share = f"{len({row.subset for row in working}):,} of {count(len(tried), 'subset')}"
+    size = _against_chance(strongest)
+    sentence = f"A shortcut works in {share}: in {strongest.subset}, {strongest.rule} scores {size}."
+    gravity = Gravity.FAULT if strongest.size() is ShortcutSize.LARGE else Gravity.DOUBT
+    yield Observation(gravity, sentence, "Shortcuts in subsets", f"in {share}", f"best {size}")
 
 
 def _above_chance(row: ShortcutRow) -> Interval:

@@ -66,18 +66,26 @@ def answer(record: Record) -> Answer:
         for name in dict.fromkeys([*troubles_on, *summaries])
     ]
     subjects += [each.subject(has_points=is_alone) for each in of_agents]
-    labels = {row.benchmark: [*filter(None, (row.concept, row.format))] for row in record.rows_of(GuessedBenchmarkRow)}
-    subjects = [replace(each, keywords=labels.get(each.name, ())) for each in subjects]
-    measures = [own[0].measure for own in troubles_on.values()] + [each.measure for each in of_agents if each.measure]
-    pictured = {measure.name for measure in measures}
     return Answer(
         _advice(troubles, of_agents, of_quizzes=bool(summaries), has_points=is_alone and bool(points)),
         "benchmark",
-        attention_first(subjects),
-        "Size of the main trouble" if len(pictured) > 1 else "".join(pictured),
+        attention_first(_found_by_label(subjects, record)),
+        _pictured([own[0] for own in troubles_on.values()], of_agents),
         [*_unknown(list(summaries.values()), record.rows_of(ShortcutRow)), *task_answer.unknown(of_agents)],
         points=points,
     )
+
+
+def _found_by_label(subjects: Sequence[Subject], record: Record) -> list[Subject]:
+    """So that a search for a concept or a format finds its benchmarks."""
+    labels = {row.benchmark: [*filter(None, (row.concept, row.format))] for row in record.rows_of(GuessedBenchmarkRow)}
+    return [replace(subject, keywords=labels.get(subject.name, ())) for subject in subjects]
+
+
+def _pictured(main_troubles: Sequence[Trouble], of_agents: Sequence[task_answer.TaskAnswer]) -> str:
+    names = {trouble.measure.name for trouble in main_troubles}
+    names |= {each.measure.name for each in of_agents if each.measure}
+    return "Size of the main trouble" if len(names) > 1 else "".join(names)
 
 
 def _point(record: Record, trouble: Trouble) -> Point:

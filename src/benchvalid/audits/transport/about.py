@@ -15,6 +15,7 @@ from benchvalid.core.about import MOST_MARKS, WHOLE, About, Account, Chart, Grav
 from benchvalid.core.conditions import ONE_TASK
 from benchvalid.core.options.transport import TransportOptions
 from benchvalid.core.record import Record
+from benchvalid.core.tables import grouped
 from benchvalid.core.text import Interval, count, listing, number, stated
 from benchvalid.core.vocabulary import UNDECIDED
 from benchvalid.report.charts import Mark, forest
@@ -117,39 +118,45 @@ def _effect(
 ) -> Observation:
     """`rows` are the effects to report, and `simple` those that were tested against the tolerance."""
     by_size = sorted(rows, key=lambda row: -abs(row.estimate))
-    models = dict.fromkeys(row.model for row in by_size)
-    each_model = [next(row for row in by_size if row.model == model) for model in models]
-    most, statuses = each_model[0], {row.status for row in simple}
-    beyond = [row for row in simple if row.status is EffectStatus.BEYOND]
-    moves, change = "lowers" if most.estimate else "changes", Interval.of(most)
-    if most.estimate < 0:
-        moves, change = "raises", Interval.of(Interval(most.estimate, most.high, most.low), -1)
+    each_model = [own[0] for own in grouped(by_size, lambda row: row.model).values()]
+    most = each_model[0]
+    moves, change = _movement(most)
     size = stated(change, 1, unit=" points")
     sentence = f"{_CHANGES[factor].format(options=options)} {moves} the score of {most.model} by {size}"
     if most not in simple:
         sentence += " on average over the conditions"
+    chart = None
     if len(each_model) > 1:
         middle = number(median(row.estimate for row in each_model), 1)
         sentence += f". That is the most among {len(each_model):,} models, whose median loss is {middle} points"
-    if beyond:
-        affected = f"{len({row.model for row in beyond}):,} of {len(each_model):,}"
-        gravity, words = Gravity.GRAVE, f"beyond the tolerance for {affected}"
-        worst = max(beyond, key=lambda row: abs(row.estimate))
-        sentence += f". In some condition, the effect is {words}"
-        if worst is not most:
-            sentence += f", and reaches {number(abs(worst.estimate), 1)} points for {worst.model}"
-    elif statuses == {EffectStatus.WITHIN}:
-        gravity, words = Gravity.SOUND, "within the tolerance"
-    elif change.low is not None and change.low > 0:
-        gravity, words = Gravity.FAULT if change.low >= _LARGE else Gravity.DOUBT, f"{moves} the score"
-    else:
-        gravity, words = Gravity.OPEN, UNDECIDED
-        sentence += ". Whether that matters is undecided"
-    marks = [Mark(row.model, row) for row in each_model[:MOST_MARKS]]
-    caption = f"Points lost to {_UNVARIED[factor]}, for the models that it moves most, with any 95% intervals."
-    chart = Chart(caption, forest(marks, "Points lost", digits=1)) if len(marks) > 1 else None
+        marks = [Mark(row.model, row) for row in each_model[:MOST_MARKS]]
+        caption = f"Points lost to {_UNVARIED[factor]}, for the models that it moves most, with any 95% intervals."
+        chart = Chart(caption, forest(marks, "Points lost", digits=1))
+    gravity, verdict, upshot = _weighed(most, simple, models=len(each_model))
     test = "Blocked shortcut" if factor is Factor.SHORTCUT else "Changed interface"
-    return Observation(gravity, f"{sentence}.", test, words, f"{size} for {most.model}", chart=chart)
+    return Observation(gravity, f"{sentence}.{upshot}", test, verdict, f"{size} for {most.model}", chart=chart)
+
+
+def _movement(effect: EffectRow) -> tuple[str, Interval]:
+    """A verb for what the effect does to the score, and its size in that direction."""
+    if effect.estimate < 0:
+        return "raises", Interval.of(Interval(effect.estimate, effect.high, effect.low), -1)
+    return "lowers" if effect.estimate else "changes", Interval.of(effect)
+
+
+def _weighed(most: EffectRow, simple: Sequence[EffectRow], models: int) -> tuple[Gravity, str, str]:
+    """The gravity, the verdict for the table, and any sentence that follows the largest effect."""
+    if beyond := [row for row in simple if row.status is EffectStatus.BEYOND]:
+        verdict = f"beyond the tolerance for {len({row.model for row in beyond}):,} of {models:,}"
+        worst = max(beyond, key=lambda row: abs(row.estimate))
+        reach = "" if worst is most else f", and reaches {number(abs(worst.estimate), 1)} points for {worst.model}"
+        return Gravity.GRAVE, verdict, f" In some condition, the effect is {verdict}{reach}."
+    if {row.status for row in simple} == {EffectStatus.WITHIN}:
+        return Gravity.SOUND, "within the tolerance", ""
+    moves, change = _movement(most)
+    if change.low is not None and change.low > 0:
+        return Gravity.FAULT if change.low >= _LARGE else Gravity.DOUBT, f"{moves} the score", ""
+    return Gravity.OPEN, UNDECIDED, " Whether that matters is undecided."
 
 
 def _of_spreads(spreads: Sequence[SpreadRow], agreements: Sequence[RankAgreementRow]) -> Iterator[Observation]:

@@ -245,43 +245,66 @@ def _toward(audited: _Audited) -> str | None:
 
 def _evidence(audited: _Audited, card: CardRow) -> tuple[str, str]:
     """The benchmark's own number behind an answer, as a clause and for the table. Both are empty if it has none."""
-    row, question = audited.row, card.question
-    capability, predicted = audited.row_in(CapabilityRow), audited.row_in(redundancy.RedundancyRow)
-    if question is Question.RELIABLE and row.reliability is not None:
-        value = stated(reliability_interval(row.reliability, audited.families or 0, audited.options.min_families))
+    by_question = {
+        Question.RELIABLE: _reliability,
+        Question.HEADROOM: _headroom,
+        Question.PEERS: _with_peers,
+        Question.CAPABILITY: _with_capability,
+        Question.METHOD: _with_its_format,
+        Question.REDUNDANT: _unpredicted,
+    }
+    return by_question[card.question](audited, card)
+
+
+def _reliability(audited: _Audited, _: CardRow) -> tuple[str, str]:
+    split_half, predicted = audited.row.reliability, audited.row_in(redundancy.RedundancyRow)
+    if split_half is not None:
+        value = stated(reliability_interval(split_half, audited.families or 0, audited.options.min_families))
         return f"its split-half reliability is {value}", f"split-half {value}"
-    if question is Question.HEADROOM and card.ground is Ground.BUNCHED and row.gap is not None:
+    if predicted and defined(predicted.high):
+        least = f"at least {1 - predicted.high:.0%}"
+        return f"the other benchmarks predict {least} of the variance in scores", f"{least} predicted by others"
+    return "", ""
+
+
+def _headroom(audited: _Audited, card: CardRow) -> tuple[str, str]:
+    row = audited.row
+    if card.ground is Ground.BUNCHED and row.gap is not None:
         return f"the best model leads the median by {row.gap:.1%} of the scale", f"best minus median {row.gap:.1%}"
     if card.quantity is Quantity.BEST_SCORE and defined(card.estimate) and defined(card.cut_off):
         best, end = number(card.estimate, digits_of_best(card.estimate)), f"{card.cut_off:g}"
         clause = f"the best of the {row.models:,} models compared scores {best}, where a perfect score is {end}"
         return clause, f"best {best}, perfect {end}"
-    if card.quantity is Quantity.SHARED_BY_FORMAT and defined(card.estimate):
-        return _with_its_format(card), f"{percent(card)} shared by its format"
-    if question is Question.PEERS:
-        return _with_peers(audited, card)
-    if question is Question.CAPABILITY and capability:
-        return _with_capability(audited, card, stated(capability))
-    if question is Question.RELIABLE and predicted and defined(predicted.high):
-        least = f"at least {1 - predicted.high:.0%}"
-        return f"the other benchmarks predict {least} of the variance in scores", f"{least} predicted by others"
-    if question is Question.REDUNDANT and card.ground is not Ground.COPY and predicted and defined(predicted.estimate):
-        share = percent(predicted)
-        return f"the other benchmarks leave {share} of its variance unpredicted", f"{share} unpredicted"
     return "", ""
 
 
-def _with_its_format(card: CardRow) -> str:
-    """The statement of an undecided answer has not yet spoken of the format's benchmarks."""
-    if card.status is not CardStatus.UNKNOWN:
-        return f"they share {percent(card)} of the variance left"
-    but = ", but this one shows little of that" if card.ground is Ground.MARK_OF_OTHERS else ""
-    return f"the benchmarks of its format share {percent(card)} of the variance that general capability leaves{but}"
+def _unpredicted(audited: _Audited, card: CardRow) -> tuple[str, str]:
+    predicted = audited.row_in(redundancy.RedundancyRow)
+    if card.ground is Ground.COPY or not predicted or not defined(predicted.estimate):
+        return "", ""
+    share = percent(predicted)
+    return f"the other benchmarks leave {share} of its variance unpredicted", f"{share} unpredicted"
 
 
-def _with_capability(audited: _Audited, card: CardRow, value: str) -> tuple[str, str]:
+def _with_its_format(_: _Audited, card: CardRow) -> tuple[str, str]:
+    if card.quantity is not Quantity.SHARED_BY_FORMAT or not defined(card.estimate):
+        return "", ""
+    share = percent(card)
+    clause = f"they share {share} of the variance left"
+    # The statement of an undecided answer has not yet spoken of the format's benchmarks.
+    if card.status is CardStatus.UNKNOWN:
+        clause = f"the benchmarks of its format share {share} of the variance that general capability leaves"
+    if card.ground is Ground.MARK_OF_OTHERS:
+        clause += ", but this one shows little of that"
+    return clause, f"{share} shared by its format"
+
+
+def _with_capability(audited: _Audited, card: CardRow) -> tuple[str, str]:
     """A benchmark can follow capability closely and still measure more, so that answer needs its other reason."""
-    clause, size = f"its rank correlation with that is {value}", f"correlation {value}"
+    capability = audited.row_in(CapabilityRow)
+    if not capability:
+        return "", ""
+    clause, size = f"its rank correlation with that is {stated(capability)}", f"correlation {stated(capability)}"
     if card.ground is not Ground.BEYOND_CAPABILITY or card.status is not CardStatus.GOOD:
         return clause, size
     followed = audited.row_in(follows.FollowsRow)

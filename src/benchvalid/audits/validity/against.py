@@ -85,12 +85,12 @@ class NeighbourRow(TableRow, table="neighbours"):
     """The high end of its 95% interval."""
 
 
-_VERDICT_AND_DETAIL = "{verdict} {detail}"
-
-
 def _own(code: str, sentence: str, remedy: str = "") -> Outcome:
-    headline = "{verdict}" if sentence == _VERDICT_AND_DETAIL else ""
-    return Outcome(code, "result", sentence, remedy, headline=headline, prominence=Prominence.LEADS)
+    return Outcome(code, "result", sentence, remedy, prominence=Prominence.LEADS)
+
+
+def _of_a_card(code: str, meaning: str, remedy: str = "") -> Outcome:
+    return replace(_own(code, "{verdict} {detail}", remedy), headline="{verdict}", meaning=meaning)
 
 
 LEFT_OUT = _own("own-left-out", "{names} was left out of the audit: {reason}.")
@@ -100,16 +100,9 @@ NO_NEIGHBOUR = _own(
     "{names} has no neighbour: a correlation takes {fewest} shared models, and no public benchmark has that many "
     "among its {models}.",
 )
-CAPABILITY = replace(
-    _own("own-capability", _VERDICT_AND_DETAIL),
-    meaning="Whether one of your benchmarks is more than overall strength.",
-)
-UNIQUE_SHARE = replace(
-    _own("own-unique-share", _VERDICT_AND_DETAIL), meaning="Whether one of your benchmarks adds to the others."
-)
-LABEL = replace(
-    _own("own-label", _VERDICT_AND_DETAIL, "{remedy}"), meaning="Whether the label of one of your benchmarks holds."
-)
+CAPABILITY = _of_a_card("own-capability", "Whether one of your benchmarks is more than overall strength.")
+UNIQUE_SHARE = _of_a_card("own-unique-share", "Whether one of your benchmarks adds to the others.")
+LABEL = _of_a_card("own-label", "Whether the label of one of your benchmarks holds.", "{remedy}")
 _ON_THE_LABEL = {
     LabelCheck.UNLABELLED: "What {benchmark} claims to measure was not tested.",
     LabelCheck.HOLDS: "The label of {benchmark} holds: it follows {concept} more than the other concepts tested.",

@@ -130,6 +130,10 @@ def decide_method(facts: MethodFacts, *, max_tracking: float) -> Reply:
         return SCORER_MATTERS
     if facts.judge_effect:
         return FOLLOWS_JUDGE
+    return _decide_by_format(facts)
+
+
+def _decide_by_format(facts: MethodFacts) -> Reply:
     by_format = decide_by_share(facts.shared_by_format) if facts.has_format else NO_FORMAT
     if by_format is FOLLOWS_METHOD and not decide_survives(facts.usual_in_its_format, facts.with_its_format):
         by_format = MARK_OF_OTHERS
@@ -179,7 +183,9 @@ def _facts(benchmark: Benchmark) -> MethodFacts:
     with_parse_rate = or_nan(replies.parse_correlation if replies else None)
     own = benchmark.specificity(Grouping.FORMAT) if row.kept else None
     formats = audited.rows(SpecificityRow, grouping=Grouping.FORMAT)
-    in_format = audited.with_their_formats.get(row.format, {})
+    shared = estimate_of(own) if own else Estimate()
+    # This reads every pair of the grid, and only matters where the format leaves a mark.
+    in_format = audited.with_their_formats.get(row.format, {}) if decide_by_share(shared) is FOLLOWS_METHOD else {}
     return MethodFacts(
         failed=row.failed_screens,
         with_parse_rate=rank_correlation_interval(with_parse_rate, benchmark.families, panel.options.min_families),
@@ -187,7 +193,7 @@ def _facts(benchmark: Benchmark) -> MethodFacts:
         between_scorers=min(agreements, default=Estimate()),
         judge_effect=row.format == JUDGE_FORMAT and bool(audited.alerts(JUDGE_EFFECT)),
         has_format=row.format is not None,
-        shared_by_format=estimate_of(own) if own else Estimate(),
+        shared_by_format=shared,
         with_its_format=in_format.get(row.benchmark, math.nan),
         usual_in_its_format=fmean(in_format.values()) if in_format else math.nan,
         format_fills_the_grid=own is not None and 2 * own.benchmarks > len(panel.names),
