@@ -218,3 +218,10 @@ def test_a_mark_of_its_format_is_held_only_against_those_that_show_it(data, mark
     assert "but this one shows little of that" in text
     assert "and what is left is more than noise" in text
     assert text.count("These results are identical") == 1
+
+
+def test_a_warning_is_given_once_and_each_audit_keeps_its_own_cautions(data, markdown):
+    folder = data / "helm-lite/items"
+    text = markdown([benchvalid.validity(folder), benchvalid.items(folder)], "mmlu")
+    assert text.count("These results are identical") == 1
+    assert text.count("Its model families were guessed") == 2

@@ -108,8 +108,9 @@ class Report:
             if len(of_one_kind) > 1:
                 audit += f" no. {place}"
                 account = replace(account, scope=f"({given.files}) {account.scope}" if given.files else account.scope)
-            trusted = list(self._taken_on_trust(given, audit, name))
-            self.cautions += [caution for caution in trusted if caution not in self.cautions]
+            # Audits of the same files give the same warning about them.
+            trusted = [caution for caution in self._taken_on_trust(given, audit, name) if caution not in self.cautions]
+            self.cautions += trusted
             # A demo says here that its data are simulated. Against a public grid, the account says what was joined.
             origin = [] if record.settings.get("against") else [record.settings.get("about")]
             if any(map(FAMILIES_GUESSED.gave, record.findings)):

@@ -80,12 +80,9 @@ class BenchmarkSection:
         return {f"about-{place}": chart for place, chart in enumerate(in_turn[:fitting], 1)}
 
     def _tested(self) -> Iterator[str]:
-        said: set[str] = set()
         for part in self.parts:
             yield f"The {part.audit} {part.account.scope}."
-            # Audits of the same files give the same warning about them.
-            yield from (caution for caution in part.account.cautions if caution not in said)
-            said.update(part.account.cautions)
+            yield from part.account.cautions
 
     def _found(self) -> Iterator[str]:
         """A paragraph for each degree of fault or doubt, and one for the rest."""
